@@ -10,7 +10,7 @@ import dprime as dp
 from benchmarks.workloads import CROSSED, simulated_trials
 from dprime.engine.bayes.information import likelihood_of
 from dprime.engine.evaluation import evaluate
-from dprime.inference.bayes.problem import BayesProblem, pose
+from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.posterior.prior_draws import draw_from_prior
 from dprime.inference.sample import sample_problem
 from dprime.inference.setup import set_up
@@ -32,7 +32,7 @@ def simulated_problem(settings: dict, model: object, formulas: tuple[str, ...], 
     specification, data = set_up(
         model, simulated_trials(**settings), formulas, (), pool=False, hierarchical=True
     )
-    return pose(specification, data, priors)
+    return bayes_problem(specification, data, priors)
 
 
 def cell_probabilities(problem: BayesProblem, values: np.ndarray) -> np.ndarray:

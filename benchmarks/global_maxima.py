@@ -18,8 +18,8 @@ import numpy as np
 import pandas as pd
 
 import dprime as dp
-from dprime.data.dataset import Table
-from dprime.design.specification import Specification, specify
+from dprime.data.trials import Table
+from dprime.formulas.specification import Specification, specify
 from dprime.inference.fit import fit_table
 from dprime.inference.ml.problem import prepare
 from dprime.models.registry import FAMILIES
@@ -98,9 +98,7 @@ def random_tables(case: Case, tables: int, seed: int = 0) -> tuple[Specification
             for name, codes in zip(("table", "condition"), labels, strict=True)
         }
     )
-    data = dp.Data.from_table(
-        Table(cells, counts.reshape(-1, len(trees))), definition.categories, definition.ratings
-    )
+    data = dp.Data.from_table(Table(cells, counts.reshape(-1, len(trees))), definition.categories)
     formulas = [f"{p.name} ~ 0 + C(condition)" for p in free if p.maps_responses and case.conditions > 1]
     return specify(model, data, formulas, case.restrict, hierarchical=False), data
 

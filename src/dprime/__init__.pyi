@@ -1,7 +1,7 @@
+from .data.counting.reading import from_counts as from_counts
+from .data.counting.reading import read as read
 from .data.dataset import Data as Data
 from .data.example import example as example
-from .data.reading import from_counts as from_counts
-from .data.reading import read as read
 from .errors import InputError as InputError
 from .inference.compare import compare as compare
 from .inference.comparison.result import Comparison as Comparison
@@ -48,8 +48,6 @@ from .models.sdt import mixture as mixture
 from .models.sdt import sdt_rating as sdt_rating
 from .models.sdt import sdt_yn as sdt_yn
 from .models.sdt import uvsd as uvsd
-from .output.report import Report as Report
-from .output.report import report as report
 from .output.saving import load as load
 from .output.saving import save as save
 from .planning.bootstrap import bootstrap as bootstrap
@@ -61,5 +59,7 @@ from .planning.results.mimicry import Mimicry as Mimicry
 from .planning.results.power import Power as Power
 from .planning.results.recovery import Recovery as Recovery
 from .planning.simulate import simulate as simulate
+from .reporting import Report as Report
+from .reporting import report as report
 
 __version__: str

@@ -1,7 +1,13 @@
 """The one error that users are meant to see."""
 
+import json
+import shlex
 from collections.abc import Iterable
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
+_FLAGS = {"formulas": "formula", "priors": "prior", "models": "model", "options": "option", "values": "set"}
 
 
 class InputError(ValueError):
@@ -24,3 +30,18 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     hint = f' Did you mean "{by_lower_case[nearest[0]]}"?' if nearest else ""
     offer = f" The choices are {listing(choices, most=30)}." if choices else ""
     return InputError(f'There is no {kind} "{name}".{hint}{offer}')
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the interface in use spells it: `--bias-by payoff`, or `bias_by="payoff"`.
+
+    True and False are a flag and its "no" form. Without a value, it is the name alone.
+    """
+    if not on_command_line.get():
+        written = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value
+        return f"{name}={'…' if value is None else written}"
+    flag = "--" + "no-" * (value is False) + _FLAGS.get(name, name).replace("_", "-")
+    if value is None or isinstance(value, bool):
+        return flag
+    words = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return f"{flag} {shlex.quote(words)}"

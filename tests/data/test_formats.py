@@ -15,9 +15,9 @@ import pyreadstat
 import pytest
 
 import dprime as dp
-from dprime.data import delimited, files
 from dprime.data.findings import findings
-from dprime.data.labels import numbers
+from dprime.data.tables import delimited, files
+from dprime.data.tables.labels import numbers
 
 FRAME = pd.DataFrame(
     {

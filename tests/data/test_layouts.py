@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dprime as dp
-from dprime.data.reading import as_data
+from dprime.data.counting.reading import as_data
 
 YES_NO = [20, 30, 25, 75]
 

@@ -7,7 +7,7 @@ from pytest import approx
 
 import dprime as dp
 from benchmarks import global_maxima
-from dprime.data.dataset import Table
+from dprime.data.trials import Table
 from dprime.models.registry import FAMILIES
 
 
@@ -20,7 +20,7 @@ def test_recovery(name):
     truth = {p.name: p.link.natural(p.link.from_natural(p.initial) + shifts[p.name]) for p in free}
     counts = model.random(3, 200_000, seed=rng, **truth).reshape(3, -1)
     cells = pd.DataFrame({"condition": pd.Categorical(["a", "b", "c"], ordered=True)})
-    data = dp.Data.from_table(Table(cells, counts), model.definition.categories, model.definition.ratings)
+    data = dp.Data.from_table(Table(cells, counts), model.definition.categories)
     fits = dp.fit(model, data, formulas=[f"{p.name} ~ 0 + condition" for p in free if p.maps_responses])
     assert fits.status == ("ok",) and not fits.p[0] < 0.001
     row = fits.to_frame().iloc[0]

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as numpy_strategies
 
 import dprime as dp
-from dprime.design.specification import Specification
+from dprime.formulas.specification import Specification
 from dprime.models.description import Catalogue, Description
 from dprime.output.archive.classes import CLASSES, VERSION, stored_class
 from dprime.output.figures import kinds

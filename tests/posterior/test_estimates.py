@@ -83,7 +83,7 @@ def test_every_model_reports_what_it_computes_itself(name):
 
 def test_a_covariate_is_held_at_its_mean_or_where_asked(trials):
     before = dp.priors("evsd", trials, "d ~ log(lag) + (0 + lag | participant)")
-    parts = before.belief.parts
+    parts = before.draw_set.parts
     intercept, slope = parts.coefficients[:, :2].T
     found = before.estimates("d")
     (lag,) = found.settings.lag.astype(float)
@@ -102,7 +102,7 @@ def test_a_participant_keeps_its_own_covariate_and_its_study(trials):
     frame = pd.concat([trials.assign(participant=number + 12 * k) for k in range(2)])
     frame = frame.assign(age=20 + frame.participant, study=frame.participant % 3)
     before = dp.priors("evsd", frame, ["d ~ age + (1 | study/participant) + (1 | item)", "* ~ 1"])
-    parts, names = before.belief.parts, [own.name for own in before.problem.design.groupings]
+    parts, names = before.draw_set.parts, [own.name for own in before.problem.design.groupings]
     study, person = (names.index(name) for name in ("study", "study:participant"))
     level = before.problem.design.groupings[person].levels.index("2:5")
     own = (

@@ -52,7 +52,7 @@ def test_the_band_is_made_of_each_draws_curve(rated):
         thinned = rated.draws_of(["d", "sdratio"], by=by, at=labels).iloc[np.arange(1000) * 1200 // 1000]
         d, s = thinned.to_numpy().T[..., None]
         wanted = stats.norm.cdf((d * np.sqrt((1 + s**2) / 2) + stats.norm.ppf(false_alarms)) / s)
-        np.testing.assert_allclose(hit_rates(rated.belief, labels, false_alarms), wanted, atol=3e-4)
+        np.testing.assert_allclose(hit_rates(rated.draw_set, labels, false_alarms), wanted, atol=3e-4)
 
 
 @pytest.mark.parametrize("kind", ["roc", "bars", "estimates", "participants", "traces", "priors"])

@@ -58,7 +58,9 @@ def test_nested_and_correlated_effects_match_sampling_without_each_participant()
     found = dp.sample("evsd", frame, formulas, draws=1000, seed=1).cross_validate(refits=0)
     assert found.unit == "participant"
     for row, name in enumerate("abc"):
-        parts = dp.sample("evsd", frame[frame.participant != name], formulas, draws=500, seed=1).belief.parts
+        parts = dp.sample(
+            "evsd", frame[frame.participant != name], formulas, draws=500, seed=1
+        ).draw_set.parts
         (sd_d, sd_c), r, z = parts.sds[0].T, parts.correlations[0][:, 0], rng.normal(size=(4, 60, 2000))
         c = parts.coefficients[:, 1] + sd_c * (r * z[0] + np.sqrt(1 - r**2) * z[1])
         logs = 0

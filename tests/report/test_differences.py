@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import dprime as dp
-from dprime.output.report.differences import differences
-from dprime.output.report.layout import Layout
+from dprime.reporting.differences import differences
+from dprime.reporting.layout import Layout
 
 
 def compared(people, levels, values, *, within):

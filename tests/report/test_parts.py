@@ -7,7 +7,7 @@ import pytest
 
 import dprime as dp
 from dprime.models.registry import FAMILIES
-from dprime.output.report.wording import cited, number, probability
+from dprime.reporting.wording import cited, number, probability
 
 
 def formulas(report):

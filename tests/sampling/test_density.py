@@ -9,14 +9,15 @@ from scipy.special import betaln, xlogy
 
 import dprime as dp
 from benchmarks.calibration import cell_probabilities, simulated_problem
-from dprime.data.dataset import Data, Table
-from dprime.design.specification import specify
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.engine.bayes.approximation import approximate
 from dprime.engine.bayes.density import whitened
 from dprime.engine.bayes.dividing import divided
 from dprime.engine.bayes.evaluation import evaluate
 from dprime.engine.bayes.information import likelihood_of
-from dprime.inference.bayes.problem import pose
+from dprime.formulas.specification import specify
+from dprime.inference.bayes.problem import bayes_problem
 from dprime.inference.sample import sample_problem
 from dprime.models.registry import FAMILIES
 
@@ -94,8 +95,8 @@ def problem_of(name, participants, trials):
     definition = model.definition
     cells = dp.read(dp.example()).tabulate("participant").cells[:participants]
     table = Table(cells, np.full((participants, len(definition.categories)), 1))
-    data = Data.from_table(table, definition.categories, definition.ratings, "participant")
-    problem = pose(specify(model, data, hierarchical=True), data)
+    data = Data.from_table(table, definition.categories, "participant")
+    problem = bayes_problem(specify(model, data, hierarchical=True), data)
     truth = np.zeros(problem.hierarchy.size)
     truth[: len(problem.hierarchy.fixed)] = [fixed.start for fixed in problem.hierarchy.fixed]
     counts = rng.poisson(trials * cell_probabilities(problem, truth))

@@ -12,7 +12,7 @@ from benchmarks.workloads import SIMULATED, simulated_trials
 from dprime.engine.bayes import schedule
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat, tail_ess
 from dprime.engine.threads import thread_limit
-from dprime.inference.bayes.problem import pose
+from dprime.inference.bayes.problem import bayes_problem
 from dprime.inference.setup import set_up
 
 TABLE = dp.from_counts([75, 25, 30, 20])
@@ -107,7 +107,9 @@ def test_a_run_that_cannot_converge_stops_at_the_cap(monkeypatch):
 
 
 def test_an_interrupt_keeps_the_draws_of_every_chain():
-    hierarchy = pose(*set_up("uvsd", simulated_trials(), (), (), pool=False, hierarchical=True)).hierarchy
+    hierarchy = bayes_problem(
+        *set_up("uvsd", simulated_trials(), (), (), pool=False, hierarchical=True)
+    ).hierarchy
     pressed = threading.Event()
 
     def progress(phase, done, total):

@@ -12,7 +12,7 @@ import typer
 import dprime
 from dprime.cli import commands
 from dprime.cli.printing import InputKeepingCommand
-from dprime.errors import InputError
+from dprime.errors import InputError, on_command_line
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
 
@@ -61,8 +61,11 @@ def run() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    before = on_command_line.set(True)
     try:
         build_app()(arguments, prog_name="dprime")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        on_command_line.reset(before)

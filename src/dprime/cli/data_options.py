@@ -29,6 +29,8 @@ READING = [
     ("bins", "N|CUT,CUT,…", "Cut a slider into N equally full bins, or at these values."),
     ("count", "COL", "The column that says how many trials a row stands for."),
     ("participant", "COL", 'The column that names participants; "file" or "row" for one in each.'),
+    ("item", "COL", "The column that names items, such as words, images or cases."),
+    ("header", "ROW", "The row that holds the columns' names, if it is misjudged."),
     ("sheet", "NAME", "The sheet of a workbook."),
     ("separator", "NAME", "What separates the columns, if it is misjudged: a character, tab or space."),
     ("encoding", "NAME", "The encoding of a text file, if not Unicode or Windows-1252."),
@@ -44,6 +46,8 @@ _COUNTS = [
 ]
 FLAGS = [
     ("no_confidence", "Read the answers alone, although there is a confidence column."),
+    ("no_item", "Do not treat any column as items."),
+    ("skip_empty", "Leave out, and count, the files that hold no trials."),
     ("keep_practice", "Use rows that look like practice trials."),
 ]
 
@@ -62,7 +66,7 @@ class Source:
 
     def read(self, categories: Sequence[str] | None = None) -> Data:
         """The data, in a model's `categories` if it has its own. Pass the result on to `fit` and the like."""
-        from dprime.data.reading import read
+        from dprime.data.counting.reading import read
 
         if not self.given:
             raise InputError("No data were given. Name a file or a folder, or pass --counts 75 25 30 20.")
@@ -71,7 +75,7 @@ class Source:
         return read(list(self.paths), categories=categories, **self.options)
 
     def _typed(self, categories: Sequence[str] | None) -> Data:
-        from dprime.data.reading import as_data, from_counts
+        from dprime.data.counting.reading import as_data, from_counts
 
         if self.options:
             option = next(iter(self.options)).replace("_", "-")
@@ -130,8 +134,7 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
         options = {name: value for name, value in values.items() if value not in (None, False, [])}
         paths = tuple(options.pop("data_paths", ()))
         counts = {name: options.pop(name) for name, _, _ in _COUNTS if name in options}
-        if options.pop("no_confidence", False):
-            options["confidence"] = False
+        options |= {name: False for name in ("confidence", "item") if options.pop(f"no_{name}", False)}
         command(source=Source(paths, counts, options), **arguments)
 
     run.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]

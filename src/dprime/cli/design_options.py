@@ -15,9 +15,23 @@ ByOption = Annotated[
     list[str] | None,
     typer.Option("--by", metavar="COL", help="Treat each level of this column apart. Repeatable."),
 ]
+BiasByOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--bias-by", metavar="COL", help="It moves only the response bias, as payoffs do. Repeatable."
+    ),
+]
+StrengthByOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--strength-by",
+        metavar="COL",
+        help="It moves only sensitivity, as intermixed difficulty does. Repeatable.",
+    ),
+]
 FormulaOption = Annotated[
     list[str] | None,
-    typer.Option("--formula", "-f", metavar="TEXT", help='Such as "criterion ~ 0 + condition". Repeatable.'),
+    typer.Option("--formula", "-f", metavar="TEXT", help='Such as "d ~ condition". Repeatable.'),
 ]
 RestrictOption = Annotated[
     list[str] | None,

@@ -98,11 +98,11 @@ class Questions:
         """Finds a misspelt name before sampling and not after it."""
         self._tables(priors)
         for column in [*(self.by or ()), *{self.leave_out or "trial"} - {"trial"}]:
-            priors.belief.problem.data.column(column.partition(":")[0])
+            priors.draw_set.problem.data.column(column.partition(":")[0])
         if self.plot:
             from dprime.output.figures.registry import kinds
 
-            levels = ["participants"] if priors.belief.problem.design.groupings else []
+            levels = ["participants"] if priors.draw_set.problem.design.groupings else []
             if self.plot not in (offered := (*kinds(priors), *levels, "traces", "priors")):
                 raise unknown("figure", self.plot, offered)
 

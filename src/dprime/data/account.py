@@ -69,8 +69,8 @@ class Account:
         words = list(self.sources)
         for name, value in self.options.items():
             flag = "--" + name.replace("_", "-")
-            if name == "confidence" and value is False:
-                words.append("--no-confidence")
+            if value is False:
+                words.append(f"--no-{name}")
             elif value is True:
                 words.append(flag)
             elif name in ("where", "missing"):

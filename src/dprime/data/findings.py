@@ -9,26 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from dprime.data.account import InputFile
-from dprime.data.dataset import Data, Table
+from dprime.data.trials import Table, Trials
 from dprime.errors import listing
+from dprime.tasks.measures.areas import empirical_area
 
 _CHANCE_BYTES = 200
 
 
-def by_participant(data: Data) -> Table:
+def by_participant(data: Trials) -> Table:
     """The counts of each participant; pooled if there is no such column, or it has blanks."""
     named = data.participant is not None and not data.rows[data.participant].hasnans
     return data.tabulate([str(data.participant)] if named else [])
 
 
-def empirical_area(noise: np.ndarray, signal: np.ndarray) -> np.ndarray:
-    """The chance that a signal trial is rated above a noise trial, ties counting half; on the last axis."""
-    noise, signal = np.asarray(noise, float), np.asarray(signal, float)
-    with np.errstate(invalid="ignore"):
-        return (signal * (noise.cumsum(-1) - noise / 2)).sum(-1) / (noise.sum(-1) * signal.sum(-1))
-
-
-def findings(data: Data) -> tuple[str, ...]:
+def findings(data: Trials) -> tuple[str, ...]:
     """Sentences about reversed scales, participants below chance or with one answer only, and the like."""
     found = [*data.account.warnings, *_copies(data.account.files)]
     if data.participant is not None and data.rows[data.participant].hasnans:
@@ -67,7 +61,7 @@ def _copies(files: Sequence[InputFile]) -> list[str]:
     return [f"The files {listing(names, 6)} are identical, and all were used." for names in copies[:5]]
 
 
-def _about_all(counts: np.ndarray, data: Data) -> list[str]:
+def _about_all(counts: np.ndarray, data: Trials) -> list[str]:
     found = []
     area = empirical_area(*counts)
     if area < 0.5:

@@ -19,6 +19,11 @@ PARTICIPANT = (
     _words("sub sbj pid ppt pp ppn vp vpn pseudonym person reader rater prolificpid workerid"),
     ("id",),
 )
+ITEM = (
+    _words("item itemid itemnr itemnumber itemno case caseid stimulusid stimid"),
+    _words("word image picture face probe testword testitem imagefile"),
+    _words("stimulus stimuli stim"),
+)
 STIMULUS = (
     _words("stimulus stimuli stim isold issignal istarget signalpresent targetpresent"),
     _words("stimulustype stimtype stimulusclass itemtype signal truth oldnew status target trialtype"),

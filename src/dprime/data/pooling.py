@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dprime.data import names
-from dprime.data.dataset import Data, renumbered
-from dprime.errors import InputError, listing
+from dprime.data.trials import Trials, renumbered
+from dprime.errors import InputError, listing, option
 
 MAX_LEVELS = 12
 _LEAST_ASSOCIATION = 0.15  # φ between level and class: shares of 40% and 60% give 0.2
@@ -20,18 +20,18 @@ _FOLLOWS_RESPONSE = re.compile(
 )
 
 
-def check_pooling(data: Data, columns: Sequence[str] = ()) -> None:
+def check_pooling(data: Trials, columns: Sequence[str] = ()) -> None:
     """Raises if the trials of a cell of `columns` come from conditions with clearly different base rates."""
     if found := base_rates(data, columns):
         column, described = found
         raise InputError(
-            f"{described} Summing over base rates biases the estimate of sensitivity. Pass --by {column}, "
-            f'name the column in a formula such as "criterion ~ 0 + C({column})", or pass --pool to sum all '
-            "the same."
+            f"{described} Summing over base rates biases the estimate of sensitivity. Pass "
+            f"{option('bias_by', column)} to give a model a bias for each level, "
+            f"{option('by', column)} to treat the levels apart, or {option('pool', True)} to sum all the same."
         )
 
 
-def base_rates(data: Data, columns: Sequence[str] = ()) -> tuple[str, str] | None:
+def base_rates(data: Trials, columns: Sequence[str] = ()) -> tuple[str, str] | None:
     """The first other column whose levels differ in their share of signal trials, and a sentence about it."""
     if data.ratings is None:
         return None

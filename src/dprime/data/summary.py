@@ -7,46 +7,45 @@ from typing import Any
 import pandas as pd
 
 from dprime.data.account import counted
-from dprime.data.dataset import Data, Table
 from dprime.data.findings import by_participant, findings
 from dprime.data.pooling import base_rates
+from dprime.data.roles import possible_conditions, with_study
+from dprime.data.study import Study
+from dprime.data.trials import Table, Trials
 from dprime.errors import listing
 from dprime.result import Section
 
 _MOST_ROWS = 60
-_OUTCOMES = ["hits", "misses", "false_alarms", "correct_rejections"]
 
 
-def count_frame(data: Data, table: Table | None = None) -> pd.DataFrame:
+def count_frame(data: Trials, table: Table | None = None) -> pd.DataFrame:
     """A table's counts, per participant by default, in a layout that `read` takes back."""
     table = by_participant(data) if table is None else table
-    if data.ratings is None:
-        cells, counts = table.cells, pd.DataFrame(table.counts, columns=list(data.categories))
-    elif data.ratings == 2:
-        cells, counts = table.cells, pd.DataFrame(table.counts[:, ::-1], columns=_OUTCOMES)
-    else:
-        cells = table.cells.loc[table.cells.index.repeat(2)]
-        counts = pd.DataFrame(table.counts.reshape(-1, data.ratings)).rename(
-            columns=lambda place: f"r{place + 1}"
-        )
-        counts.insert(0, "stimulus", ["noise", "signal"] * len(table.cells))
-    return pd.concat([cells.reset_index(drop=True), counts], axis=1)
+    cell, columns = data.task.count_columns(table.counts)
+    return pd.concat([table.cells.iloc[cell].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
 
 
-def _remarks(data: Data) -> tuple[str, ...]:
+def _remarks(data: Trials) -> tuple[str, ...]:
     rates = base_rates(data, by_participant(data).cells.columns.tolist())
     return findings(data) + (
         () if rates is None else (f"{rates[1]} Analyse it with --by {rates[0]} or a formula.",)
     )
 
 
-def sections(data: Data) -> list[Section]:
+def _study(data: Trials) -> Study:
+    return data.study if data.study.factors else with_study(data, possible_conditions(data)).study
+
+
+def sections(data: Trials, *, is_open: bool) -> list[Section]:
+    """`is_open` says that the reading stands only until a model names its categories."""
     text = list(data.account.sentences())
-    if data.undecided is not None and data.undecided.not_detection:
+    if is_open:
         text.append(
             "These are not signal and noise trials. A model with categories of its own will pick its columns."
         )
-    if others := [name for name in data.rows if name != data.participant]:
+    study = _study(data)
+    text += study.sentences()
+    if others := [name for name in data.rows if name not in (data.participant, study.item, *study.columns())]:
         text.append(f"Other columns: {listing(others)}.")
     parts = [
         Section("Data", _remarks(data), tuple(text)),
@@ -69,7 +68,7 @@ def sections(data: Data) -> list[Section]:
     return parts
 
 
-def document(data: Data) -> dict[str, Any]:
+def document(data: Trials) -> dict[str, Any]:
     table = by_participant(data)
     groups = table.cells.astype(str).to_dict("records") or [{}]
     return {
@@ -77,6 +76,7 @@ def document(data: Data) -> dict[str, Any]:
         "trials": data.trials,
         "ratings": data.ratings,
         "participant": data.participant,
+        "study": _study(data).to_dict(),
         "columns": data.rows.columns.tolist(),
         "categories": list(data.categories),
         "counts": table.counts.sum(axis=0).tolist(),

@@ -23,7 +23,7 @@ EXPECTED = 2  # expected information, without the categories that have vanished
 VANISHED = 1e-6  # an expected count below this, where none was observed
 
 
-class Cells(NamedTuple):
+class CellCounts(NamedTuple):
     kernel: int  # from parameters to probabilities and their Jacobian
     parameters: int
     counts: np.ndarray  # (cells, categories)
@@ -46,28 +46,28 @@ def probability_kernel(probabilities: tuple[Expr, ...], inputs: tuple[Expr, ...]
 
 def make_cells(
     kernel: MachineCode, parameters: int, counts: np.ndarray, tree_of_category: Sequence[int]
-) -> Cells:
+) -> CellCounts:
     counts = np.ascontiguousarray(counts, dtype=float)
     # No matrix product: after one, BLAS's threads spin, and take a core from the fits that follow.
     _, first, tree = np.unique(tree_of_category, return_index=True, return_inverse=True)
-    return Cells(
+    return CellCounts(
         kernel.address, parameters, counts, np.add.reduceat(counts, first, axis=1).take(tree, axis=1)
     )
 
 
-def cell_work(cells: Cells) -> CellWork:
+def cell_work(cells: CellCounts) -> CellWork:
     n = cells.parameters
     outputs = np.zeros(cells.counts.shape[1] * (1 + n))
     return CellWork(np.zeros(n), outputs, np.zeros(n), outputs.copy(), np.zeros((n, n)))
 
 
 @compiled
-def _predict(cells: Cells, parameters: np.ndarray, outputs: np.ndarray) -> None:
+def _predict(cells: CellCounts, parameters: np.ndarray, outputs: np.ndarray) -> None:
     call_kernel(cells.kernel, 1, 0, 0, parameters.ctypes.data, outputs.ctypes.data, 0)
 
 
 @compiled
-def _value_and_score(cells: Cells, cell: int, work: CellWork) -> float:
+def _value_and_score(cells: CellCounts, cell: int, work: CellWork) -> float:
     size, categories = len(work.score), cells.counts.shape[1]
     _predict(cells, work.parameters, work.outputs)
     value = 0.0
@@ -90,7 +90,7 @@ def _value_and_score(cells: Cells, cell: int, work: CellWork) -> float:
 
 
 @compiled
-def _make_observed(cells: Cells, cell: int, work: CellWork) -> None:
+def _make_observed(cells: CellCounts, cell: int, work: CellWork) -> None:
     """Only the probabilities' own curvature is found by differences, so the rest stays exact in a valley."""
     size, categories, curvature = len(work.score), cells.counts.shape[1], work.curvature
     for i in range(size):
@@ -115,7 +115,7 @@ def _make_observed(cells: Cells, cell: int, work: CellWork) -> None:
 
 
 @compiled
-def evaluate_cell(cells: Cells, cell: int, work: CellWork, kind: Whole) -> float:
+def evaluate_cell(cells: CellCounts, cell: int, work: CellWork, kind: Whole) -> float:
     """At `work.parameters`: fills the score and curvature, and returns minus half of G²."""
     size, categories = len(work.score), cells.counts.shape[1]
     value = _value_and_score(cells, cell, work)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dprime.engine.likelihood import OBSERVED, Cells, CellWork, Whole, cell_work, evaluate_cell
+from dprime.engine.likelihood import OBSERVED, CellCounts, CellWork, Whole, cell_work, evaluate_cell
 from dprime.engine.loops import compiled
 
 _TOLERANCE = 1e-10  # on twice the gain that a full step promises
@@ -17,7 +17,7 @@ _LEFT_OF_ZERO = -1e-200
 class Objective(NamedTuple):
     """In each cell, a parameter is the sum of its terms, and a term is a weight times a coefficient."""
 
-    cells: Cells
+    cells: CellCounts
     parameter: np.ndarray  # (terms,)
     coefficient: np.ndarray  # (cells, terms)
     weight: np.ndarray  # (cells, terms)

@@ -29,10 +29,10 @@ def run_all(
     tasks: Sequence[Callable[[], None]],
     stop: np.ndarray,
     tick: Callable[[], None] = lambda: None,
-    abreast: bool = False,
+    all_at_once: bool = False,
 ) -> None:
-    """Run the tasks on all cores, calling `tick` ten times a second. Tasks `abreast` all start at once."""
-    with ThreadPoolExecutor(thread_limit.get() or (len(tasks) if abreast else cores())) as pool:
+    """Run the tasks on all cores, or `all_at_once`, calling `tick` ten times a second."""
+    with ThreadPoolExecutor(thread_limit.get() or (len(tasks) if all_at_once else cores())) as pool:
         try:
             futures = [pool.submit(task) for task in tasks]
             while wait(futures, timeout=0.1).not_done:

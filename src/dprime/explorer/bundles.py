@@ -48,7 +48,7 @@ def bundle(page: Page, name: str) -> dict[str, Any] | None:
     shared = {option.name: option.values().get(token) for option, token in zip(outer, tokens, strict=True)}
     if None in shared.values():
         return None
-    writer, variants = _Writer(page), {}
+    writer, variants = _BundleWriter(page), {}
     for key, inner in _combinations([option for option in page.options if option.inner]):
         try:
             variants[key] = writer.variant(page.model(shared | inner))
@@ -83,7 +83,7 @@ def _index(table: dict[Any, int], entry: Any) -> int:
     return table.setdefault(entry, len(table))
 
 
-class _Writer:
+class _BundleWriter:
     def __init__(self, page: Page) -> None:
         self._page = page
         self._graph = GraphWriter()

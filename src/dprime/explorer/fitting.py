@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table, detection_categories
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.errors import InputError
 from dprime.explorer.requests import FitRequest
 from dprime.inference.fit import fit
 from dprime.models.definition import Definition
 from dprime.models.model import Model
 from dprime.output.strict_json import plain
+from dprime.tasks.detection import detection_categories
 
 
 def _data(definition: Definition, counts: list[list[int]]) -> Data:
@@ -22,7 +24,7 @@ def _data(definition: Definition, counts: list[list[int]]) -> Data:
         raise InputError("All counts are 0, so there are no trials.")
     labels = [str(number) for number in range(1, len(counts) + 1)]
     cells = pd.DataFrame({"condition": pd.Categorical(labels, labels, ordered=True)})
-    return Data.from_table(Table(cells, np.array(counts, np.int64)), categories, definition.ratings)
+    return Data.from_table(Table(cells, np.array(counts, np.int64)), categories)
 
 
 def fit_counts(model: Model, request: FitRequest) -> dict[str, Any]:

@@ -12,14 +12,14 @@ from weakref import WeakSet
 
 import numpy as np
 
+from dprime.data.counting.reading import read
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.pooling import base_rates
-from dprime.data.reading import read
 from dprime.errors import InputError, listing, unknown
 from dprime.explorer.pages import MAX_RATINGS
 from dprime.explorer.requests import MAX_CONDITIONS, ReadRequest
-from dprime.inference.setup import as_columns, matched
+from dprime.inference.setup import matched
 from dprime.models.model import Model
 
 MAX_GROUPS = 10_000
@@ -112,9 +112,9 @@ def read_tables(
         raise InputError(
             f"The data have {data.ratings} ratings, and the explorer draws up to {MAX_RATINGS}. Use --bins."
         )
-    conditions = as_columns(data, request.conditions or ())
+    conditions = data.columns(request.conditions or ())
     named = [name.strip() for name in request.by.split(",") if name.strip()]
-    by = [name for name in as_columns(data, named or data.participant) if name not in conditions]
+    by = [name for name in data.columns(named or data.participant) if name not in conditions]
     if not request.pool and (differing := base_rates(data, by + conditions)):
         raise _unequal_base_rates(data, *differing)
     levels = _levels(data, conditions)

@@ -1,28 +1,26 @@
 """Comparing rival models on the same data."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
-from dprime.data.pooling import base_rates
-from dprime.data.reading import as_data, to_data
+from dprime.data.pooling import base_rates, check_pooling
 from dprime.engine.stopwatch import Stopwatch
 from dprime.errors import InputError, listing
 from dprime.inference.comparison.fia import complexity
 from dprime.inference.comparison.ratios import Pair, likelihood_ratio, nested_pairs
 from dprime.inference.comparison.result import Comparison
-from dprime.inference.comparison.rivals import Entry, as_listed, entered, names_of, with_shared
+from dprime.inference.comparison.rivals import Entry, as_listed, entered, names_of, with_defaults, with_shared
 from dprime.inference.fit import fit_table
 from dprime.inference.fits import Fits
-from dprime.inference.ml.identification import at_generic_point
+from dprime.inference.ml.identification import unidentified
 from dprime.inference.ml.problem import prepare
-from dprime.inference.setup import Texts, as_columns
-
-USUAL_RIVALS = ("evsd", "uvsd", "dpsd", "mixture", "1ht", "2ht", "ght", "luce")
+from dprime.inference.setup import Texts, apart, sorted_out
 
 
 def compare(
@@ -33,6 +31,7 @@ def compare(
     restrict: Any = (),
     *,
     bias_by: Texts = (),
+    strength_by: Texts = (),
     fia: bool = False,
     seed: int | None = None,
     pool: bool = False,
@@ -43,24 +42,27 @@ def compare(
     `models` is a list, or a mapping from names to models. Each is what `fit` takes, a `Rival`, text such as
     "equal: ght; ds = dn", or `Fits`. Without any, the usual rivals that the data can identify are taken.
     Each of `formulas`, `restrict` and `options` goes to the models that have its parameters or that option.
-    `bias_by` gives every model its own response bias for each level of a column.
+    A parameter that no rival names takes the terms of all. `bias_by` and `strength_by` are as in `fit`.
     `fia` adds the Fisher information approximation, whose Monte Carlo draws follow `seed`.
     Posteriors from `sample` are compared by their marginal likelihoods and by cross-validation instead.
     """
     stopwatch = Stopwatch()
+    by, formulas = sorted_out(by, formulas)
     if data is None and (isinstance(models, Data) or hasattr(models, "columns")):
         models, data = None, models
     if any(hasattr(model, "marginal_likelihood") for _, model in as_listed(models)):
         return import_module("dprime.inference.posterior.comparison").compare_posteriors(models, seed=seed)
     entries, left_out = _entries(as_listed(models), data, options or {})
-    entries = with_shared(entries, formulas, restrict, bias_by)
+    entries = with_shared(entries, formulas, restrict)
+    entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
+    entries, unsuited = with_defaults(entries, by, bias_by, strength_by, strict=bool(as_listed(models)))
+    left_out |= unsuited
     groups = _groups(entries, by)
     if not pool and any(entry.fits is None for entry in entries):
-        _check_pooling(entries[0].data, [*groups, *_columns(entries)])
-    entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
+        check_pooling(entries[0].data, [*groups, *_columns(entries)])
     if not as_listed(models):
         reason = "this design cannot identify all the parameters. More bias conditions or ratings would do."
-        left_out |= {entry.name: reason for entry in entries if not _is_identified(entry)}
+        left_out |= {entry.name: reason for entry in entries if unidentified(entry.specification, entry.data)}
         entries = [entry for entry in entries if entry.name not in left_out]
     if len(entries) < 2:
         raise InputError(
@@ -71,7 +73,7 @@ def compare(
 
     fits = _fitted(entries, groups)
     pairs, notes = nested_pairs(entries, fits)
-    notes += _blind_models(entries, formulas)
+    notes += dict.fromkeys(f"{entry.name}: {note}" for entry in entries for note in entry.specification.notes)
     fia_seed = (seed or 0) if fia else None
     pooled = None
     if groups and not pool and (unequal := base_rates(entries[0].data, _columns(entries))):
@@ -94,18 +96,16 @@ def _entries(
     data = made[0].data if source is None else to_data(source)
     entries, left_out = [entered(model, name, data, options) for name, model in listed], {}
     if not listed:
-        if data.ratings is None and data.undecided is None:
+        if not data.task.usual_rivals and data.undecided is None:
             raise InputError("These are not data of two stimulus classes, so name the models to compare.")
         data = as_data(data)
-        # Meta-d′ is a theory of confidence that is given after the answer, not of one rating.
-        has_confidence = data.account.has_confidence and data.ratings != 2
-        for name in (*USUAL_RIVALS, *["metad"] * has_confidence):
+        for name in data.task.usual_rivals:
             try:
                 entries.append(entered(name, None, data, options))
             except InputError:
                 if not entries:  # the first takes any scale, so the fault lies elsewhere
                     raise
-                left_out[name] = f"not defined for {data.ratings} ratings."
+                left_out[name] = f"not defined for {data.task.description}."
     for option in options:
         if not any(option in dict(entry.specification.model.options) for entry in entries):
             raise InputError(f'None of the models has the option "{option}".')
@@ -121,35 +121,11 @@ def _columns(entries: Sequence[Entry]) -> list[str]:
 def _groups(entries: Sequence[Entry], by: Texts) -> list[str]:
     made = {entry.fits.by for entry in entries if entry.fits is not None}
     if by:
-        made.add(tuple(as_columns(entries[0].data, by)))
+        made.add(tuple(apart(entries[0].data, by)))
     if len(made) > 1:
         splits = sorted(f"by {listing(columns)}" if columns else "pooled" for columns in made)
         raise InputError(f"Fits are compared group by group, but these differ: {'; '.join(splits)}.")
     return list(next(iter(made), ()))
-
-
-def _check_pooling(data: Data, columns: Sequence[str]) -> None:
-    if found := base_rates(data, columns):
-        raise InputError(
-            f"{found[1]} Summing over base rates biases the estimate of sensitivity. Pass --bias-by "
-            f"{found[0]} to give every model a bias for each level, --by {found[0]}, or --pool to sum all "
-            "the same."
-        )
-
-
-def _is_identified(entry: Entry) -> bool:
-    problem = prepare(entry.specification, entry.data.tabulate(entry.specification.columns), (), {})
-    return not at_generic_point(problem, np.zeros(1, np.int64)).flat_directions.any()
-
-
-def _blind_models(entries: Sequence[Entry], shared_formulas: Any) -> Iterator[str]:
-    """A formula for `criterion` leaves a threshold model without one, which is easily overlooked."""
-    for column in _columns(entries) if shared_formulas else ():
-        if blind := [entry.name for entry in entries if column not in entry.specification.columns]:
-            yield (
-                f"No parameter of {listing(blind)} depends on {column}. To give every model a bias for each "
-                f"level, pass --bias-by {column}."
-            )
 
 
 def _fitted(entries: Sequence[Entry], by: Sequence[str]) -> tuple[Fits, ...]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dprime.design.arrays import Design
 from dprime.engine.calculus import symbols_in
 from dprime.engine.expression import Expr
+from dprime.formulas.arrays import Design
 
 
 @dataclass(frozen=True, eq=False)

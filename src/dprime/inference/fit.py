@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dprime.data.dataset import Data, Table
-from dprime.design.specification import Specification
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.engine.stopwatch import Stopwatch
+from dprime.formulas.specification import Specification
 from dprime.inference.fits import Fits
 from dprime.inference.ml.notes import explain
 from dprime.inference.ml.problem import prepare
 from dprime.inference.ml.solution import solve
-from dprime.inference.setup import ModelLike, Texts, as_columns, set_up
+from dprime.inference.setup import ModelLike, Texts, apart, set_up, sorted_out
 
 
 def fit(
@@ -23,6 +24,8 @@ def fit(
     formulas: Texts | Mapping[str, str] = (),
     restrict: Any = (),
     *,
+    bias_by: Texts = (),
+    strength_by: Texts = (),
     intervals: str = "auto",
     level: float = 0.95,
     pool: bool = False,
@@ -30,13 +33,25 @@ def fit(
     """Fit a model by maximum likelihood, to the pooled data or `by` each level of some columns.
 
     `model` is a model, a registered name or a model file. `data` is what `read` returns, or what it reads.
-    `formulas` such as "criterion ~ 0 + condition" let parameters vary.
+    `formulas` such as "d ~ condition" let parameters vary; one without a formula takes the same terms.
+    `bias_by` and `strength_by` name columns that move only the response bias, or only sensitivity.
     `restrict` takes "a = 0.5", "a = b = c" and "a < b".
     `intervals` is "auto" (profile likelihood on a bound, else Wald), "profile" or "wald".
     `pool` allows summing over a column whose levels differ in their share of signal trials.
     """
-    specification, data = set_up(model, data, formulas, restrict, by=by, pool=pool, hierarchical=False)
-    return fit_table(specification, data, as_columns(data, by), intervals=intervals, level=level)
+    by, formulas = sorted_out(by, formulas)
+    specification, data = set_up(
+        model,
+        data,
+        formulas,
+        restrict,
+        by=by,
+        bias_by=bias_by,
+        strength_by=strength_by,
+        pool=pool,
+        hierarchical=False,
+    )
+    return fit_table(specification, data, apart(data, by), intervals=intervals, level=level)
 
 
 def fit_table(

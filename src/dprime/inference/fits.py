@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table
-from dprime.design.specification import Specification
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
+from dprime.formulas.specification import Specification
 from dprime.inference.ml.chi_square import upper_tail
 from dprime.inference.ml.estimates import Estimates
 from dprime.inference.ml.notes import BELOW_CHANCE
@@ -130,13 +131,13 @@ class Fits(Result):
 
     def counts(self) -> pd.DataFrame:
         """Observed beside expected counts: one row for each category of each cell."""
-        cell, category = np.indices(self.table.counts.shape).reshape(2, -1)
-        columns = {
-            "category": np.array(self.data.categories)[category],
-            "observed": self.table.counts.ravel(),
-            "expected": self.expected.ravel(),
-        }
-        return pd.concat([self.table.cells.iloc[cell].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
+        labels, row = self.data.long_cells(self.table.cells)
+        observed, expected = (
+            np.bincount(row.ravel(), part.ravel()) for part in (self.table.counts, self.expected)
+        )
+        return pd.concat(
+            [labels, pd.DataFrame({"observed": observed.astype(np.int64), "expected": expected})], axis=1
+        )
 
     def to_dict(self) -> dict[str, Any]:
         statistics = {name: getattr(self, name).tolist() for name in (*_STATISTICS, "trials", "n_parameters")}
@@ -179,9 +180,7 @@ class Fits(Result):
         return ()
 
     def _one_fit(self, said: tuple[str, ...]) -> list[Section]:
-        rows = _records(self.estimates)[0] | (
-            _records(self.thresholds)[0] if (self.data.ratings or 0) > 2 else {}
-        )
+        rows = _records(self.estimates)[0] | (_records(self.thresholds)[0] if self.data.task.is_rated else {})
         estimates = pd.DataFrame(rows.values(), columns=["value", "se", "lower", "upper", "interval"])
         estimates.insert(0, "parameter", list(rows))
         statistics = pd.DataFrame({title: getattr(self, name) for name, title in _STATISTICS.items()})

@@ -9,7 +9,7 @@ from dprime.engine.bayes.nuts import STATISTICS
 from dprime.engine.bayes.schedule import draw
 from dprime.engine.stopwatch import Stopwatch
 from dprime.errors import InputError
-from dprime.inference.bayes.problem import BayesProblem, pose
+from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.bayes.progress import progress_bar
 from dprime.inference.posterior.result import Posterior
 from dprime.inference.setup import ModelLike, Texts, set_up
@@ -25,6 +25,8 @@ def sample(
     restrict: Any = (),
     priors: Texts | Mapping[str, str] = (),
     *,
+    bias_by: Texts = (),
+    strength_by: Texts = (),
     chains: int = 4,
     draws: int | None = None,
     seed: int | None = None,
@@ -34,13 +36,24 @@ def sample(
 ) -> Posterior:
     """Sample a model's posterior, with group-level effects where the data have participants.
 
-    `model`, `data`, `restrict` and `pool` are as in `fit`. `formulas` are those of lme4, one for each
-    parameter; a parameter without one gets "1 + (1 | participant)". `priors` such as "d ~ normal(1, 2)"
-    replace the defaults. `draws` fixes the length of each chain; by default they run until they have
+    `model`, `data`, `restrict`, `bias_by`, `strength_by` and `pool` are as in `fit`. `formulas` are those of
+    lme4, one for each parameter. One with a bar is used as written; any other gets the group terms that the
+    study calls for. `priors` such as "d ~ normal(1, 2)" replace the defaults.
+    `draws` fixes the length of each chain; by default they run until they have
     converged. The same `seed` gives the same draws. Ctrl-C keeps the draws so far.
     """
-    specification, data = set_up(model, data, formulas, restrict, pool=pool, hierarchical=True)
-    problem = pose(specification, data, priors)
+    specification, data = set_up(
+        model,
+        data,
+        formulas,
+        restrict,
+        bias_by=bias_by,
+        strength_by=strength_by,
+        pool=pool,
+        hierarchical=True,
+        has_priors=bool(priors),
+    )
+    problem = bayes_problem(specification, data, priors)
     return sample_problem(problem, chains=chains, draws=draws, seed=seed, level=level, progress=progress)
 
 

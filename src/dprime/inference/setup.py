@@ -1,15 +1,23 @@
 """What the estimators share: turning a user's arguments into checked input, and describing it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
+from dprime.data.counting.reading import as_data, category_names, to_data
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.pooling import check_pooling
-from dprime.data.reading import as_data, category_names, to_data
-from dprime.design.specification import Specification, specify
-from dprime.errors import listing
+from dprime.data.roles import with_study
+from dprime.errors import InputError, listing
+from dprime.formulas.defaults import follow_study
+from dprime.formulas.specification import Specification, specify
+from dprime.formulas.syntax import listed
+from dprime.formulas.terms import columns_of
+from dprime.formulas.writing import joined
+from dprime.inference.ml.identification import unidentified
 from dprime.models.family import Family
 from dprime.models.model import Model
 from dprime.models.registry import get_model
@@ -19,8 +27,12 @@ ModelLike: TypeAlias = Model | Family | str | os.PathLike[str]
 Texts: TypeAlias = str | Sequence[str] | None
 
 
-def as_columns(data: Data, names: Texts) -> list[str]:
-    return list(dict.fromkeys(map(data.column, [names] if isinstance(names, str) else names or ())))
+def sorted_out(by: Any, formulas: Any) -> tuple[Texts, Any]:
+    """`by` and `formulas`, where formulas may stand in the place of `by`, as they do in `sample`."""
+    is_formula = isinstance(by, Mapping) or (bool(listed(by)) and all("~" in str(one) for one in listed(by)))
+    if is_formula and formulas:
+        raise InputError("Formulas were given twice. To give columns as well, name them: by=….")
+    return ((), by) if is_formula else (by, formulas)
 
 
 def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
@@ -30,7 +42,11 @@ def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
         source = to_data(source)
         model = model.adapted(categories=category_names(source))
     data = as_data(source, model.data_categories)
-    return model.adapted(data.ratings), data
+    model = model.sized(data.task.model_options)
+    if not model.unset and len(model.definition.trees) > len(data.task.classes):
+        trees = [tree.name for tree in model.definition.trees for _ in tree.categories]
+        data = replace(data, task=data.task.with_trees(trees))
+    return model, data
 
 
 def set_up(
@@ -40,18 +56,45 @@ def set_up(
     restrict: Any,
     *,
     by: Texts = (),
+    crossed: Texts = (),
+    bias_by: Texts = (),
+    strength_by: Texts = (),
     pool: bool,
     hierarchical: bool,
+    has_priors: bool = False,
 ) -> tuple[Specification, Data]:
+    """The model with the formulas that the study calls for, and the data with that study.
+
+    The levels of `by` are fitted apart, and every parameter may vary with those of `crossed`. The user's own
+    priors may identify what the design does not.
+    """
     model, data = matched(model, source)
-    specification = specify(model, data, formulas or (), restrict or (), hierarchical=hierarchical)
+    written = specify(model, data, formulas or (), restrict or (), hierarchical=hierarchical)
+    data = with_study(
+        data, [*data.columns(by), *data.columns(crossed), *conditions_in([written])], bias_by, strength_by
+    )
+    specification = follow_study(
+        written,
+        data,
+        crossed=[*data.columns(crossed), *jointly(data, by)],
+        unidentified=None if has_priors else partial(unidentified, data=data),
+    )
     if not pool:
-        check_pooling(data, [*as_columns(data, by), *specification.columns])
+        check_pooling(data, [*data.columns(by), *specification.columns])
     return specification, data
 
 
-def _varying_formulas(specification: Specification) -> list[str]:
-    return [text for text in map(str, specification.formulas.values()) if not text.endswith("~ 1")]
+def conditions_in(specifications: Iterable[Specification]) -> list[str]:
+    return columns_of(term for one in specifications for f in one.formulas.values() for term in f.fixed)
+
+
+def jointly(data: Data, by: Texts) -> list[str]:
+    """Those of `by` whose levels share a class, and so cannot be fitted apart."""
+    return [column for column in data.columns(by) if column in data.study.shared]
+
+
+def apart(data: Data, by: Texts) -> list[str]:
+    return [column for column in data.columns(by) if column not in data.study.shared]
 
 
 def _warnings(specification: Specification, data: Data) -> tuple[str, ...]:
@@ -64,7 +107,7 @@ def _warnings(specification: Specification, data: Data) -> tuple[str, ...]:
             found.append(
                 f"{name} varies with {listing(alone)}, but the gaps between thresholds do not. So any "
                 f"difference in how the confidence scale is used will pass for one in {name}. To let the "
-                f'gaps vary too, write "* ~ {formulas[name].right}".'
+                "gaps vary too, give them no formula of their own."
             )
     return tuple(found)
 
@@ -73,10 +116,12 @@ def describe_input(specification: Specification, data: Data, columns: Sequence[s
     model, summed = specification.model, data.summed_over(columns)
     options = ", ".join(f"{name} {value}" for name, value in model.options if name != "location")
     text = [*data.account.sentences(), *([f"Summed over {listing(summed)}."] if summed else [])]
-    if formulas := _varying_formulas(specification):
+    text += data.study.sentences()
+    if formulas := joined(specification.formulas):
         text.append(f"Formulas: {'; '.join(formulas)}")
     if specification.restriction_texts:
         text.append(f"Restrictions: {'; '.join(specification.restriction_texts)}")
+    text += specification.notes
     title = f"{model.name}{f' ({options})' if options else ''}, {method}"
     return Section(title, _warnings(specification, data), tuple(text))
 
@@ -86,7 +131,9 @@ def input_document(specification: Specification, data: Data, columns: Sequence[s
     return {
         "model": specification.model.name,
         "options": dict(specification.model.options),
-        "formulas": _varying_formulas(specification),
+        "formulas": [str(f) for f in specification.formulas.values() if not f.is_constant],
+        "formula_notes": list(specification.notes),
+        "study": data.study.to_dict(),
         "restrictions": list(specification.restriction_texts),
         "categories": list(data.categories),
         "data": data.account.to_dict() | about,

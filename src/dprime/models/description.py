@@ -12,7 +12,7 @@ import pandas as pd
 from dprime.errors import listing
 from dprime.models.branches import Fork, forks, formula
 from dprime.models.checks import Identification, identification
-from dprime.models.family import Fixed
+from dprime.models.family import OwnDefinition
 from dprime.models.model import Model
 from dprime.models.parameters import LOG, Parameter
 from dprime.models.registry import FAMILIES
@@ -61,7 +61,7 @@ class Description(Result):
     @property
     def _summary(self) -> str:
         define = self.model.family.define
-        return "" if isinstance(define, Fixed) else " ".join((inspect.getdoc(define) or "").split())
+        return "" if isinstance(define, OwnDefinition) else " ".join((inspect.getdoc(define) or "").split())
 
     def _options(self) -> Iterator[str]:
         family = self.model.family

@@ -4,7 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import cast
 
+from dprime.engine.calculus import substitute
 from dprime.engine.distributions import DISTRIBUTIONS, Distribution
 from dprime.engine.expression import ONE, ZERO, Expr, sqrt
 from dprime.models.definition import EVIDENCE, SWEEP, Definition, detection_trees
@@ -12,7 +14,11 @@ from dprime.models.parameters import LOG, DefaultPrior, Parameter
 from dprime.models.thresholds import place
 
 D = Parameter(
-    "d", "sensitivity: d′, or d_a under unequal variances", prior=DefaultPrior(1, 1, 2.5, 1), slider=(-2, 4)
+    "d",
+    "sensitivity: d′, or d_a under unequal variances",
+    prior=DefaultPrior(1, 1, 2.5, 1),
+    slider=(-2, 4),
+    is_sensitivity=True,
 )
 CRITERION = Parameter(
     "criterion",
@@ -35,6 +41,7 @@ SDRATIO = Parameter(
     bounds=(0, math.inf),
     held_at=1,
     slider=(0.41, 2.46),
+    is_shape=True,
 )
 
 # The criterion at SWEEP: from +∞ to −∞, and slowest where the distributions lie.
@@ -86,6 +93,30 @@ def detection(ratings: int, dist: str, threshold_type: str, location: str) -> De
         densities=(noise.density(EVIDENCE), signal.density(EVIDENCE)),
         roc=(noise.above(SWEPT_CRITERION), signal.above(SWEPT_CRITERION)),
         starts=2,
+    )
+
+
+def located(definition: Definition, location: str) -> Definition:
+    """With the location "signal", the axis has its zero at the signal, and the noise lies d below it."""
+    if location != "signal":
+        return definition
+    shift = {place: place + separation(D.symbol) for place in (CRITERION.symbol, EVIDENCE)}
+    criterion = replace(
+        CRITERION,
+        meaning="the middle threshold, measured from the signal distribution",
+        prior=replace(CRITERION.prior, mean=-CRITERION.prior.mean),
+        slider=(-5, 4),
+    )
+    assert definition.densities
+    noise, signal = substitute(definition.densities, shift)
+    return replace(
+        definition,
+        parameters=tuple(criterion if p is CRITERION else p for p in definition.parameters),
+        trees=tuple(
+            replace(tree, probabilities=substitute(tree.probabilities, shift)) for tree in definition.trees
+        ),
+        densities=(noise, signal),
+        roc=definition.roc and cast(tuple[Expr, Expr], substitute(definition.roc, shift)),
     )
 
 

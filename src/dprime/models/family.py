@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from dprime.models.model import Model
 
 MAX_RATINGS = 100
+# What a study asks of a model through `selected_by`: a criterion that stays put while sensitivity varies.
+MIDWAY, SHARED_SIGNAL = "bias", "shared signal"
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Family:
     from_categories: Callable[[Collection[str]], Mapping[str, Any]] | None = None
     # Maximum-likelihood estimates from counts of shape (…, 2, ratings), where a formula gives them.
     closed_form: Callable[[np.ndarray], dict[str, np.ndarray]] | None = None
+    with_shared_class: str = ""  # what to use where it cannot let conditions share a class
 
     def __post_init__(self) -> None:
         options = inspect.signature(self.define).parameters
@@ -119,7 +122,7 @@ def family(
 
 
 @dataclass(frozen=True)
-class Fixed:
+class OwnDefinition:
     """Stands for the function of a family without options: a user's own model."""
 
     definition: Definition

@@ -17,6 +17,10 @@ SNODGRASS_AND_CORWIN = (
     "Snodgrass, J. G., & Corwin, J. (1988). Pragmatics of measuring recognition memory: Applications to "
     "dementia and amnesia. Journal of Experimental Psychology: General, 117, 34–50."
 )
+_APART = (
+    "Use ght, which detects each class at a rate of its own. With yes/no answers it also needs bias "
+    'conditions, or the shared class held: "dn = 0" where that is the noise, "ds = 0" where it is the signal.'
+)
 
 
 def _trees(noise: Sequence[Expr], signal: Sequence[Expr]) -> tuple[Tree, ...]:
@@ -99,25 +103,28 @@ def _high_threshold(
     "Blackwell, H. R. (1953). Psychophysical thresholds: Experimental studies of methods of measurement. "
     "University of Michigan Press.",
     closed_form=_one_threshold_estimates,
+    with_shared_class=_APART,
 )
 def one_high_threshold() -> Definition:
     """A signal is detected or not; noise never is. Without detection, the answer is a guess."""
-    detect = probability("d", "probability of detecting a signal")
+    detect = probability("d", "probability of detecting a signal", is_sensitivity=True)
     return replace(_high_threshold(2, (detect,), detect.symbol, ZERO), starts=2)
 
 
-@family("2ht", "Two high thresholds", SNODGRASS_AND_CORWIN)
+@family("2ht", "Two high thresholds", SNODGRASS_AND_CORWIN, with_shared_class=_APART)
 def two_high_threshold(n_ratings: int | None = None) -> Definition:
     """Signal and noise are each detected, equally often. Without detection, the answer is a guess."""
-    detect = probability("d", "probability of detecting a signal, and of detecting noise")
+    detect = probability(
+        "d", "probability of detecting a signal, and of detecting noise", is_sensitivity=True
+    )
     return _high_threshold(n_ratings, (detect,), detect.symbol, detect.symbol)
 
 
 @family("ght", "General high threshold", SNODGRASS_AND_CORWIN)
 def general_high_threshold(n_ratings: int | None = None) -> Definition:
     """Signal and noise are each detected, at rates of their own. Without detection, the answer is a guess."""
-    signal = probability("ds", "probability of detecting a signal")
-    noise = probability("dn", "probability of detecting noise")
+    signal = probability("ds", "probability of detecting a signal", is_sensitivity=True)
+    noise = probability("dn", "probability of detecting noise", is_sensitivity=True)
     return _high_threshold(n_ratings, (signal, noise), signal.symbol, noise.symbol)
 
 
@@ -137,8 +144,10 @@ def _shifted(state: Expr, bias: Expr) -> list[Expr]:
 )
 def luce() -> Definition:
     """Noise, too, can pass the threshold. Bias turns some of one state's answers into the other answer."""
-    signal = probability("ps", "probability that a signal passes the threshold", start=0.7)
-    noise = probability("pn", "probability that noise passes the threshold", start=0.3)
+    signal = probability(
+        "ps", "probability that a signal passes the threshold", start=0.7, is_sensitivity=True
+    )
+    noise = probability("pn", "probability that noise passes the threshold", start=0.3, is_sensitivity=True)
     bias = Parameter(
         "b",
         "bias, from always no (−1) to always yes (1)",

@@ -83,6 +83,11 @@ class Model:
         """The same model with these options changed."""
         return self.family(**(dict(self.options) | options))
 
+    def sized(self, sizes: Mapping[str, Any]) -> Model:
+        """With those of a task's sizes that the model still lacks."""
+        own = {name: sizes[name] for name in self.unset if name in sizes}
+        return self.with_options(**own) if own else self
+
     def example(self) -> Model:
         """The model with a usual value for each size that is not set, for showing it without data."""
         return self.with_options(**{name: self.family.sizes[name].example for name in self.unset})

@@ -12,7 +12,7 @@ from dprime.errors import InputError, listing
 from dprime.models.branches import with_branches
 from dprime.models.checks import checked
 from dprime.models.definition import CLASSES, Definition, Tree, detection_trees
-from dprime.models.family import Family, Fixed
+from dprime.models.family import Family, OwnDefinition
 from dprime.models.model import Model
 from dprime.models.parameters import Parameter
 
@@ -48,7 +48,7 @@ def own_model(name: str, title: str, definition: Definition, file: tuple[str, st
     """A model of a definition that nobody has checked yet."""
     definition = checked(definition)
     definition = replace(definition, trees=tuple(map(with_branches, definition.trees)))
-    return Family(name, title, "", Fixed(definition, file))()
+    return Family(name, title, "", OwnDefinition(definition, file))()
 
 
 def named_trees(trees: Mapping[str, Mapping[str, Expr]]) -> tuple[Tree, ...]:

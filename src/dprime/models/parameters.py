@@ -68,6 +68,12 @@ class Parameter:
     is_log_width: bool = False  # the log of a width that may be zero, so `fit` searches the width
     maps_responses: bool = False  # it says how evidence becomes an answer, not how good the evidence is
     slider: tuple[float, float] = (-3.0, 3.0)
+    is_sensitivity: bool = False  # it grows with the strength of the stimulus, and differs between items
+    is_shape: bool = False  # it bends the ROC, and is the first to be held common for identification
+
+    @property
+    def roles(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("maps_responses", "is_sensitivity", "is_shape")}
 
     @property
     def symbol(self) -> Expr:

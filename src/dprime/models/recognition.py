@@ -9,11 +9,20 @@ from dprime.models.definition import EVIDENCE, Definition, detection_trees
 from dprime.models.detection import SWEPT_CRITERION, Evidence, signal_evidence
 from dprime.models.parameters import LOGIT, DefaultPrior, Parameter, probability
 
-_SHARE: dict[str, Any] = {"link": LOGIT, "prior": DefaultPrior(0, 1, 1.5, 1)}
-RO = probability("Ro", "probability of recollecting an old item", start=0.25, **_SHARE)
-RN = probability("Rn", "probability of recollecting that an item is new", held_at=0, start=0.1, **_SHARE)
+_SHARE: dict[str, Any] = {"link": LOGIT, "prior": DefaultPrior(0, 1, 1.5, 1), "is_shape": True}
+RO = probability("Ro", "probability of recollecting an old item", start=0.25, is_sensitivity=True, **_SHARE)
+RN = probability(
+    "Rn",
+    "probability of recollecting that an item is new",
+    held_at=0,
+    start=0.1,
+    is_sensitivity=True,
+    **_SHARE,
+)
 ATTENTION = probability("attention", "probability that a signal was attended", start=0.75, **_SHARE)
-UNATTENDED = Parameter("d_unattended", "sensitivity to unattended signals", held_at=0, slider=(-2, 4))
+UNATTENDED = Parameter(
+    "d_unattended", "sensitivity to unattended signals", held_at=0, slider=(-2, 4), is_shape=True
+)
 
 
 def dual_process(standard: Definition, dist: str) -> Definition:

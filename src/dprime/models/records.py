@@ -10,7 +10,7 @@ from dprime.engine.expression import Expr
 from dprime.errors import InputError, unknown
 from dprime.models.checks import MAX_NODES
 from dprime.models.definition import Definition, Tree, detection_trees
-from dprime.models.family import Fixed
+from dprime.models.family import OwnDefinition
 from dprime.models.model import Model
 from dprime.models.own import own_model
 from dprime.models.parameters import LINKS, DefaultPrior, Parameter
@@ -24,7 +24,7 @@ def model_record(model: Model) -> dict[str, Any]:
     if FAMILIES.get(model.name) == model.family:
         return {"name": model.name, "options": dict(model.options)}
     define = model.family.define
-    if isinstance(define, Fixed) and define.file:
+    if isinstance(define, OwnDefinition) and define.file:
         return {"name": model.name, "file": define.file[0], "text": define.file[1]}
     return {"name": model.name, "title": model.family.title, "definition": _written(model.definition)}
 
@@ -121,6 +121,8 @@ def _parameter(fields: dict[str, Any]) -> Parameter:
         is_log_width=bool(fields["is_log_width"]),
         maps_responses=bool(fields["maps_responses"]),
         slider=(left, right),
+        is_sensitivity=bool(fields.get("is_sensitivity")),
+        is_shape=bool(fields.get("is_shape")),
     )
 
 

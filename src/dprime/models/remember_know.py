@@ -19,12 +19,18 @@ DFAM = replace(D, name="dfam", meaning="mean familiarity of old items")
 DREC = replace(D, name="drec", meaning="mean recollection of old items")
 CRITERION = replace(BIAS, name="criterion", meaning="the summed evidence above which the answer is old")
 SIGMAR = Parameter(
-    "sigmar", "log SD of old items' recollection", prior=DefaultPrior(sd=0.5), held_at=0, slider=(-1, 1)
+    "sigmar",
+    "log SD of old items' recollection",
+    prior=DefaultPrior(sd=0.5),
+    held_at=0,
+    slider=(-1, 1),
+    is_shape=True,
 )
 RHO = Parameter(
     "rho",
     "correlation of familiarity and recollection, as its inverse tanh",
     prior=DefaultPrior(sd=0.5),
+    is_shape=True,
     held_at=0,
     slider=(-1.5, 1.5),
 )

@@ -7,19 +7,20 @@ from dprime.engine.distributions import DISTRIBUTIONS
 from dprime.errors import InputError
 from dprime.models import metacognition, recognition
 from dprime.models.definition import Definition
-from dprime.models.detection import detection, freeing
-from dprime.models.family import Family, family
+from dprime.models.detection import detection, freeing, located
+from dprime.models.family import MIDWAY, SHARED_SIGNAL, Family, family
 from dprime.models.thresholds import THRESHOLD_TYPES
 
 DETECTION_OPTIONS: dict[str, Any] = {
     "choices": {
         "dist": tuple(DISTRIBUTIONS),
         "threshold_type": tuple(THRESHOLD_TYPES),
-        "location": ("criterion", "bias"),
+        "location": ("criterion", "bias", "signal"),
         "version": ("standard", "dpsdt", "mixture", "metad"),
         "metad_criterion": metacognition.CONVENTIONS,
     },
-    "selected_by": {"bias": {"location": "bias"}},
+    "selected_by": {MIDWAY: {"location": "bias"}, SHARED_SIGNAL: {"location": "signal"}},
+    "with_shared_class": "Use evsd, uvsd or dpsd; or measures, which treats each level apart.",
 }
 GREEN_AND_SWETS = "Green, D. M., & Swets, J. A. (1966). Signal detection theory and psychophysics. Wiley."
 
@@ -27,7 +28,7 @@ GREEN_AND_SWETS = "Green, D. M., & Swets, J. A. (1966). Signal detection theory 
 @family("sdt_yn", "Signal detection, yes/no", GREEN_AND_SWETS, **DETECTION_OPTIONS)
 def sdt_yn(dist: str = "normal", location: str = "criterion") -> Definition:
     """One criterion divides the evidence into "no" and "yes"."""
-    return detection(2, dist, "log_distance", location)
+    return located(detection(2, dist, "log_distance", location), location)
 
 
 @family("sdt_rating", "Signal detection, ratings", GREEN_AND_SWETS, **DETECTION_OPTIONS)
@@ -45,9 +46,9 @@ def sdt_rating(
         raise InputError("sdt_rating needs at least 3 ratings. For yes/no answers use sdt_yn or evsd.")
     standard = detection(n_ratings, dist, threshold_type, location)
     if version == "metad":
-        return metacognition.metad(standard, dist, metad_criterion)
+        return located(metacognition.metad(standard, dist, metad_criterion), location)
     alter = {"dpsdt": recognition.dual_process, "mixture": recognition.mixture}.get(version)
-    return alter(standard, dist) if alter else standard
+    return located(alter(standard, dist) if alter else standard, location)
 
 
 def _preset(
@@ -62,7 +63,7 @@ def _preset(
         location: str = "criterion",
     ) -> Definition:
         assert n_ratings is not None
-        return alter(detection(n_ratings, dist, threshold_type, location), dist)
+        return located(alter(detection(n_ratings, dist, threshold_type, location), dist), location)
 
     define.__name__, define.__qualname__, define.__doc__ = name, name, summary
     return family(name, title, citation, **DETECTION_OPTIONS)(define)
@@ -116,4 +117,5 @@ def metad(
 ) -> Definition:
     """The answer follows d; confidence in it follows a second sensitivity, meta-d′ = d·mratio."""
     assert n_ratings is not None
-    return metacognition.metad(detection(n_ratings, dist, threshold_type, location), dist, metad_criterion)
+    standard = detection(n_ratings, dist, threshold_type, location)
+    return located(metacognition.metad(standard, dist, metad_criterion), location)

@@ -16,7 +16,7 @@ from dprime.data.account import InputFile
 from dprime.errors import InputError
 from dprime.files import check_destination, replacing, same_file, write_atomically
 from dprime.models.model import Model
-from dprime.models.records import model_record
+from dprime.models.records import model_from_record, model_record
 from dprime.output.formats import EXTENSIONS, FIGURES, SAVED, TABLES
 from dprime.output.latex import as_latex
 from dprime.output.markdown import as_markdown
@@ -88,7 +88,9 @@ def _origins(value: Any) -> Iterator[InputFile | Model]:
 def _holds_model(path: Path, model: Model) -> bool:
     """A model does not know its file, but .json is the one extension that models and results share."""
     with suppress(ValueError):
-        return path.suffix.lower() == ".json" and json.loads(path.read_bytes()) == model_record(model)
+        return path.suffix.lower() == ".json" and model_record(
+            model_from_record(json.loads(path.read_bytes()))
+        ) == model_record(model)
     return False
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from dprime.checks import checked_level
+from dprime.data.counting.reading import to_data
 from dprime.data.dataset import Data
-from dprime.data.reading import to_data
 from dprime.errors import InputError, unknown
 from dprime.inference.compare import compare
 from dprime.inference.comparison.rivals import Rival

@@ -6,17 +6,17 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.special import chdtri, fdtrc
 
-from dprime.design.binding import bind
-from dprime.design.specification import Specification
 from dprime.engine.expression import NUMBER, SYMBOL
+from dprime.formulas.binding import bind
+from dprime.formulas.specification import Specification
 from dprime.inference.conditions import combinations
 from dprime.models.parameters import LOG, Parameter
-from dprime.planning.studies.study import Study
+from dprime.planning.studies.study import Scenario
 from dprime.planning.studies.variation import on_link
 
 
 @dataclass(frozen=True, eq=False)
-class Contrasts:
+class NullContrasts:
     """Under the null hypothesis, `weights` × (values − `offsets`) sums to 0 for each contrast.
 
     Values are natural, except that those of a scale such as sdratio are logs.
@@ -34,7 +34,7 @@ class Contrasts:
         with np.errstate(all="ignore"):
             return np.where(self.is_log[:, None], np.log(natural), natural) - self.offsets[:, None]
 
-    def null_population(self, study: Study, full: Specification) -> Study | None:
+    def null_population(self, study: Scenario, full: Specification) -> Scenario | None:
         """The nearest study in which the null holds; None if that puts a varying parameter on a bound."""
         own = self.departures(study.values[:, list(map(study.place, self.parameters))].T)
         means = np.array([np.bincount(self.level, row) for row in own]) / np.bincount(self.level)
@@ -52,7 +52,7 @@ def _is_scale(parameter: Parameter) -> bool:
     return parameter.link is LOG and parameter.bounds[0] == 0
 
 
-def contrasts_of(study: Study, full: Specification, null: Specification) -> Contrasts | None:
+def contrasts_of(study: Scenario, full: Specification, null: Specification) -> NullContrasts | None:
     """None unless the null differs from the full model by formulas and equalities alone."""
     if full.model != null.model or any(free.name not in full.values for free in (*full.free, *null.free)):
         return None
@@ -83,13 +83,13 @@ def contrasts_of(study: Study, full: Specification, null: Specification) -> Cont
     is_log = np.array([_is_scale(parameter) for parameter in tested])
     with np.errstate(all="ignore"):
         offsets = np.nan_to_num(np.where(is_log, np.log(held), held))
-    return Contrasts(
+    return NullContrasts(
         names, is_log, factors, level, orth(left, 1e-8).T.reshape(-1, len(names), len(first)), offsets
     )
 
 
 def _span(
-    specification: Specification, names: tuple[str, ...], study: Study, first: np.ndarray
+    specification: Specification, names: tuple[str, ...], study: Scenario, first: np.ndarray
 ) -> np.ndarray:
     """An orthonormal basis of the values (parameters × levels) that a specification allows."""
     columns = [np.zeros((len(names) * len(first), 1))]

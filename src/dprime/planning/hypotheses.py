@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dprime.data.dataset import Data
-from dprime.design.restrictions import read_restrictions
-from dprime.design.specification import Specification, specify
-from dprime.design.syntax import listed, statements
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError
+from dprime.formulas.restrictions import read_restrictions
+from dprime.formulas.specification import Specification, specify
+from dprime.formulas.syntax import listed, statements
 from dprime.inference.comparison.nesting import nesting
 from dprime.inference.comparison.rivals import entered
 from dprime.inference.fits import Fits

@@ -12,7 +12,7 @@ from dprime.planning.hypotheses import ratio
 from dprime.planning.refitting import Analysis, ranges
 from dprime.planning.results.tallies import TIE
 from dprime.planning.studies.layout import probabilities_at
-from dprime.planning.studies.study import Study
+from dprime.planning.studies.study import Scenario
 
 # Cochran's rule: no expected count below 1, and at most a fifth below 5.
 _LEAST, _AMPLE, _SHARE_AMPLE = 1, 5, 0.8
@@ -36,7 +36,7 @@ class Noncentral:
         return float(needed / self.noncentrality) if self.noncentrality > TIE else math.inf
 
 
-def lasting_obstacle(study: Study, full: Analysis, null: Analysis) -> str:
+def lasting_obstacle(study: Scenario, full: Analysis, null: Analysis) -> str:
     """Why χ² applies at no number of trials."""
     if not study.is_uniform:
         return "participants or items differ"
@@ -52,7 +52,7 @@ def lasting_obstacle(study: Study, full: Analysis, null: Analysis) -> str:
     return ""
 
 
-def noncentral(study: Study, full: Analysis, null: Analysis, trials: np.ndarray) -> Noncentral:
+def noncentral(study: Scenario, full: Analysis, null: Analysis, trials: np.ndarray) -> Noncentral:
     """From both models' fits to the expected counts of `trials` (conditions, trees)."""
     trials = trials[:, study.model.definition.tree_of_category]
     truth = np.maximum(probabilities_at(study, study.values), 0)

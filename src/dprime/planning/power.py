@@ -26,8 +26,8 @@ from dprime.planning.studies.formulas import (
     parsed_formulas,
     text_of,
 )
-from dprime.planning.studies.layout import Layout
-from dprime.planning.studies.study import PARTICIPANT, Study, Values
+from dprime.planning.studies.layout import Allocation
+from dprime.planning.studies.study import PARTICIPANT, Scenario, Values
 
 MAX_DESIGNS = 1000
 METHODS = ("auto", "chi2", "simulation")
@@ -132,7 +132,7 @@ def power(
     )
 
 
-def _grid(study: Study, participants: Any, trials: Any) -> list[Layout]:
+def _grid(study: Scenario, participants: Any, trials: Any) -> list[Allocation]:
     sizes = [
         given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         for given in (participants, trials)
@@ -142,7 +142,7 @@ def _grid(study: Study, participants: Any, trials: Any) -> list[Layout]:
         raise InputError(
             f"The numbers of participants and of trials must make from 1 to {MAX_DESIGNS:,} designs."
         )
-    layouts = [Layout.of(study, number, length) for number in people for length in lengths]
+    layouts = [Allocation.of(study, number, length) for number in people for length in lengths]
     return sorted(layouts, key=lambda layout: (layout.participants, layout.trials))
 
 
@@ -162,7 +162,7 @@ def _analysis(question: Question, chosen: str | None) -> str:
 
 
 def _testing(
-    question: Question, analysis: str, layout: Layout, formulas: Any, critical: float | None, alpha: float
+    question: Question, analysis: str, layout: Allocation, formulas: Any, critical: float | None, alpha: float
 ) -> Testing:
     study, contrasts = question.study, question.contrasts
     if analysis == "pooled":
@@ -191,7 +191,7 @@ def _testing(
     )
 
 
-def _trials_needed(question: Question, layout: Layout, target: float, alpha: float) -> int | None:
+def _trials_needed(question: Question, layout: Allocation, target: float, alpha: float) -> int | None:
     """The total that reaches the target, if χ² applies at that size."""
     study, pooled = question.study, question.analyses(question.study.conditions)
     total = layout.participants * layout.trials

@@ -5,35 +5,35 @@ from typing import Any
 
 import pandas as pd
 
-from dprime.data.matching import regrouping
-from dprime.design.restrictions import parse_restriction, read_restrictions
-from dprime.design.specification import Specification, specify
-from dprime.design.syntax import spelt
+from dprime.data.counting.matching import regrouping
 from dprime.errors import InputError, listing
-from dprime.planning.contrasts import Contrasts, contrasts_of
+from dprime.formulas.restrictions import parse_restriction, read_restrictions
+from dprime.formulas.specification import Specification, specify
+from dprime.formulas.syntax import spelt
+from dprime.planning.contrasts import NullContrasts, contrasts_of
 from dprime.planning.hypotheses import Test, null_hypothesis, require_difference
 from dprime.planning.refitting import Analysis, data_of
 from dprime.planning.studies.formulas import fitting_specification, parsed_formulas
 from dprime.planning.studies.keys import read_key
-from dprime.planning.studies.study import Study, level_terms, restricted_names
+from dprime.planning.studies.study import Scenario, level_terms, restricted_names
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    study: Study
+    study: Scenario
     name: str  # of the null hypothesis
     full: Specification
     null: Specification
     order: tuple[int, ...]  # the place of each of the null's categories among the study's
-    contrasts: Contrasts | None
-    null_study: Study | None  # the nearest in which the contrasts are zero
+    contrasts: NullContrasts | None
+    null_study: Scenario | None  # the nearest in which the contrasts are zero
 
     def analyses(self, cells: pd.DataFrame, by: tuple[str, ...] = ()) -> tuple[Analysis, Analysis]:
         """Of the full model and the null hypothesis."""
         return Analysis.of(self.full, cells, by), Analysis.of(self.null, cells, by, self.order)
 
 
-def ask(study: Study, effect: str | None, test: Any, null: Any, formulas: Any) -> Question:
+def ask(study: Scenario, effect: str | None, test: Any, null: Any, formulas: Any) -> Question:
     if effect is not None and (test or null is not None):
         raise InputError("Give either an effect to detect, or a null hypothesis to reject with test or null.")
     if test or null is not None:
@@ -55,11 +55,11 @@ def ask(study: Study, effect: str | None, test: Any, null: Any, formulas: Any) -
     return question
 
 
-def _true_factors(study: Study, parameter: str) -> list[str]:
+def _true_factors(study: Scenario, parameter: str) -> list[str]:
     return study.factors_of(study.values[:, study.place(parameter)])
 
 
-def _only_effect(study: Study) -> str:
+def _only_effect(study: Scenario) -> str:
     changing = [p.name for p in study.model.parameters if _true_factors(study, p.name)]
     values = specify(study.model, None, (), study.restrictions, hierarchical=False).values
     # Parameters that a restriction makes equal are one.
@@ -75,7 +75,7 @@ def _only_effect(study: Study) -> str:
     )
 
 
-def _effect(study: Study, text: str) -> tuple[str, Test, dict[str, list[str]]]:
+def _effect(study: Scenario, text: str) -> tuple[str, Test, dict[str, list[str]]]:
     """`d` asks whether it differs between conditions at all, and `d[depth]` whether with that factor."""
     found = read_key(text, study.conditions)
     changing = _true_factors(study, found.name)
@@ -90,7 +90,7 @@ def _effect(study: Study, text: str) -> tuple[str, Test, dict[str, list[str]]]:
     return f"{found.name} does not change with {' or '.join(factors)}", test, {found.name: factors}
 
 
-def _further_factors(study: Study, test: Test) -> dict[str, list[str]]:
+def _further_factors(study: Scenario, test: Test) -> dict[str, list[str]]:
     """The factors that the full model needs for each parameter, if the null is to be a special case of it."""
     known = [parameter.name for parameter in study.model.parameters]
     further: dict[str, list[str]] = {name: [] for name in restricted_names(test.restrictions)}
@@ -107,7 +107,7 @@ def _further_factors(study: Study, test: Test) -> dict[str, list[str]]:
     return further
 
 
-def _order(study: Study, null: Specification) -> tuple[int, ...]:
+def _order(study: Scenario, null: Specification) -> tuple[int, ...]:
     ours, theirs = study.model.definition, null.model.definition
     if theirs.categories == ours.categories:
         return ()

@@ -15,7 +15,7 @@ from dprime.planning.results.recovery import Recovery
 from dprime.planning.sampling import PosteriorRecovery, Sampling
 from dprime.planning.studies.fitted import as_study
 from dprime.planning.studies.formulas import fitting_specification
-from dprime.planning.studies.layout import Layout
+from dprime.planning.studies.layout import Allocation
 from dprime.planning.studies.study import PARTICIPANT, Values
 from dprime.planning.truth import link_values, natural_values
 
@@ -57,7 +57,7 @@ def recover(
     if pool if sampled else (priors or draws is not None):
         raise InputError("pool goes with the estimator fit, and priors and draws go with sample.")
     running, design = Running.of(options, sampled=sampled)
-    layout = Layout.of(as_study(model, values, design), participants, trials)
+    layout = Allocation.of(as_study(model, values, design), participants, trials)
     checked_level(level)
     specification = fitting_specification(
         layout.study, () if sampled else formulas, by_participant=not (pool or sampled)
@@ -99,7 +99,7 @@ def recover(
 
 @dataclass(frozen=True, eq=False)
 class _Fitting(Job):
-    layout: Layout
+    layout: Allocation
     analysis: Analysis
     level: float
 

@@ -8,9 +8,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table
-from dprime.design.specification import Specification, specify
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.errors import InputError
+from dprime.formulas.specification import Specification, specify
 from dprime.inference.comparison.ratios import matching
 from dprime.inference.fits import Fits
 from dprime.inference.ml.estimates import parameter_quantities
@@ -175,7 +176,7 @@ def data_of(
     """Without counts, stand-ins that fill every category: enough to bind formulas to the cells."""
     definition = model.definition
     counts = np.full((len(cells), len(definition.categories)), 2) if counts is None else counts
-    return Data.from_table(Table(cells, counts), definition.categories, definition.ratings, participant)
+    return Data.from_table(Table(cells, counts), definition.categories, participant)
 
 
 @lru_cache(maxsize=32)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dprime.inference.conditions import combinations, conditions_of
-from dprime.planning.contrasts import Contrasts, p_of_means
+from dprime.planning.contrasts import NullContrasts, p_of_means
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.seeds import Purpose, Replicates
 from dprime.planning.refitting import Analysis
 from dprime.planning.results.tallies import TIE, share_error, tallies_by_row
 from dprime.planning.statistics import Statistic, mean_drift
-from dprime.planning.studies.layout import Layout
-from dprime.planning.studies.study import Study
+from dprime.planning.studies.layout import Allocation
+from dprime.planning.studies.study import Scenario
 
 
 class Testing(Job):
@@ -36,7 +36,7 @@ class RatioTesting(Testing):
     Together these give the critical value of the bootstrap test, at twice the cost and not a thousand times.
     """
 
-    layout: Layout
+    layout: Allocation
     full: Analysis
     null: Analysis
     critical: float | None = None
@@ -81,13 +81,13 @@ class RatioTesting(Testing):
 class ContrastTesting(Testing):
     """A test of contrasts, put both to the study and to its twin in which the null hypothesis holds."""
 
-    layout: Layout
-    contrasts: Contrasts
-    null_study: Study
+    layout: Allocation
+    contrasts: NullContrasts
+    null_study: Scenario
     alpha: float
 
     @abstractmethod
-    def tested(self, layout: Layout, replicates: Replicates) -> Arrays:
+    def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
         """For each replicate: "rejected", "tallies", and the share of participants "left_out"."""
 
     def __call__(self, replicates: Replicates) -> Arrays:
@@ -124,7 +124,7 @@ class EstimateTesting(ContrastTesting):
             )
         return np.array(columns)
 
-    def tested(self, layout: Layout, replicates: Replicates) -> Arrays:
+    def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
         size, study, cells, contrasts = len(replicates), layout.study, layout.cells(), self.contrasts
         refits = self.analysis.refit_all(layout.draw_by_participant(replicates).counts)
         estimates = refits.value.reshape(size, layout.participants, -1)[:, cells.participant, self._columns()]

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dprime.design.specification import Specification
-from dprime.design.syntax import tilde_statements
 from dprime.engine.expression import NUMBER
+from dprime.formulas.specification import Specification
+from dprime.formulas.syntax import tilde_statements
 from dprime.inference.bayes.convergence import coefficient_names
-from dprime.inference.bayes.problem import BayesProblem, pose
+from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.ml.status import STATUSES
 from dprime.inference.posterior.result import Posterior
 from dprime.inference.sample import sample_problem
@@ -24,7 +24,7 @@ from dprime.planning.rejections import ContrastTesting
 from dprime.planning.results.tallies import tallies_by_row
 from dprime.planning.studies.formulas import sampling_formulas
 from dprime.planning.studies.keys import base_name
-from dprime.planning.studies.layout import Layout
+from dprime.planning.studies.layout import Allocation
 from dprime.planning.studies.population import effect_bases, population_design, population_values
 from dprime.planning.studies.study import ITEM, PARTICIPANT
 from dprime.planning.truth import link_values, natural_values
@@ -43,22 +43,22 @@ class Sampling:
 
     @classmethod
     def of(
-        cls, layout: Layout, given: Any, fixed: Specification, priors: Any = (), **settings: Any
+        cls, layout: Allocation, given: Any, fixed: Specification, priors: Any = (), **settings: Any
     ) -> "Sampling":
         formulas = sampling_formulas(layout.study, given, fixed, several=layout.participants > 1)
         return cls(
             tuple(formulas), tuple(text.text for text in tilde_statements(priors, "Prior")), **settings
         )
 
-    def problem(self, layout: Layout, counts: np.ndarray | None = None) -> BayesProblem:
+    def problem(self, layout: Allocation, counts: np.ndarray | None = None) -> BayesProblem:
         study = layout.study
         data = data_of(study.model, layout.frame(layout.item_cells()[0]), counts, PARTICIPANT)
-        return pose(
+        return bayes_problem(
             *set_up(study.model, data, self.formulas, study.restrictions, pool=True, hierarchical=True),
             self.priors,
         )
 
-    def posteriors(self, layout: Layout, replicates: Replicates) -> Iterator[Posterior]:
+    def posteriors(self, layout: Allocation, replicates: Replicates) -> Iterator[Posterior]:
         seeds = [int(generator.integers(2**31)) for generator in replicates.generators(Purpose.SAMPLER)]
         for counts, seed in zip(layout.draw(replicates).counts, seeds, strict=True):
             posterior = sample_problem(
@@ -85,7 +85,7 @@ class PosteriorRecovery(Job):
     cells: ClassVar[int] = _CELLS
     units: ClassVar[int] = 1
 
-    layout: Layout
+    layout: Allocation
     sampling: Sampling
 
     @property
@@ -125,9 +125,9 @@ class PosteriorRecovery(Job):
         return truth | {n: round(v, 12) + 0.0 for n, v in zip(names, spreads, strict=True) if not np.isnan(v)}
 
     def _summary(self, posterior: Posterior) -> Arrays:
-        belief, level = posterior.belief, self.sampling.level
-        named = dict(zip(coefficient_names(posterior.problem.population()), belief.values.T, strict=False))
-        named |= self._named(posterior.problem, population_values(belief, self.layout.study.conditions))
+        draw_set, level = posterior.draw_set, self.sampling.level
+        named = dict(zip(coefficient_names(posterior.problem.population()), draw_set.values.T, strict=False))
+        named |= self._named(posterior.problem, population_values(draw_set, self.layout.study.conditions))
         draws = np.array([[named[name] for name in self.names]])
         lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=-1)
         found = {"estimates": draws.mean(axis=-1), "lower": lower, "upper": upper}
@@ -144,11 +144,11 @@ class PosteriorTesting(ContrastTesting):
 
     sampling: Sampling
 
-    def tested(self, layout: Layout, replicates: Replicates) -> Arrays:
+    def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
         study, contrasts, rows = layout.study, self.contrasts, []
         first = np.unique(contrasts.level, return_index=True)[1]
         for posterior in self.sampling.posteriors(layout, replicates):
-            values = population_values(posterior.belief, study.conditions)
+            values = population_values(posterior.draw_set, study.conditions)
             tested = values[:, first][..., list(map(study.place, contrasts.parameters))].swapaxes(1, 2)
             draws = np.einsum("dpl,kpl->dk", contrasts.departures(tested), contrasts.weights)
             verdict = {"rejected": np.array(excludes_zero(draws, self.alpha)), "left_out": np.zeros(())}

@@ -10,7 +10,7 @@ from dprime.models.definition import Definition
 from dprime.planning.execution.seeds import Purpose, Replicates, checked_seed
 from dprime.planning.studies.fitted import as_study, is_fitted, replica
 from dprime.planning.studies.frames import count_frame, trial_frame
-from dprime.planning.studies.layout import Layout
+from dprime.planning.studies.layout import Allocation
 from dprime.planning.studies.study import Values
 
 
@@ -47,14 +47,14 @@ def simulate(
         definition, cells, drawn, session = replica(model, trials, first)
     else:
         study = as_study(model, values, design)
-        layout = Layout.of(study, participants, trials)
+        layout = Allocation.of(study, participants, trials)
         definition, (cells, drawn, session) = study.model.definition, _drawn(layout, first, truth)
     frame = _frame(definition, cells, drawn, None if counts else session, first)
     frame.attrs["seed"] = first.seed
     return frame
 
 
-def _drawn(layout: Layout, first: Replicates, truth: bool) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+def _drawn(layout: Allocation, first: Replicates, truth: bool) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     (split, source), drawn = layout.item_cells(), layout.draw(first)
     cells = layout.frame(split)
     if truth:

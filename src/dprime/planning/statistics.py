@@ -14,7 +14,7 @@ from dprime.planning.results.tallies import tallies_by_row
 _TWICE_SIMULATED = 100  # replicates; the error of their mean then adds a fiftieth to a statistic's variance
 
 
-class Values(NamedTuple):
+class SimulatedStatistics(NamedTuple):
     """One row for each table."""
 
     statistic: np.ndarray
@@ -29,12 +29,14 @@ class Statistic:
     model: Analysis
     larger: Analysis | None = None
 
-    def of(self, groups: np.ndarray, counts: np.ndarray) -> Values:
+    def of(self, groups: np.ndarray, counts: np.ndarray) -> SimulatedStatistics:
         own = self.model.refit(groups, counts)
         if self.larger is None:
-            return Values(own.g2, tallies_by_row(own.status[:, None]), own)
+            return SimulatedStatistics(own.g2, tallies_by_row(own.status[:, None]), own)
         other = self.larger.refit(groups, counts)
-        return Values(ratio(own, other), tallies_by_row(np.column_stack([own.status, other.status])), own)
+        return SimulatedStatistics(
+            ratio(own, other), tallies_by_row(np.column_stack([own.status, other.status])), own
+        )
 
     def simulated(
         self,
@@ -43,12 +45,12 @@ class Statistic:
         weights: np.ndarray,
         like: np.ndarray,
         groups: np.ndarray,
-    ) -> Values:
+    ) -> SimulatedStatistics:
         """In the tables of `Analysis.redraw`."""
         return self.of(groups, self.model.redraw(replicates, purpose, weights, like, groups))
 
     def drift(
-        self, replicates: Replicates, first: Values, like: np.ndarray, groups: np.ndarray
+        self, replicates: Replicates, first: SimulatedStatistics, like: np.ndarray, groups: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """How far the statistic falls when a simulated table's own fit is simulated in turn, and tallies.
 

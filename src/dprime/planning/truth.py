@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from dprime.design.arrays import Design
-from dprime.design.specification import Specification
 from dprime.engine.evaluation import evaluate
+from dprime.formulas.arrays import Design
+from dprime.formulas.specification import Specification
 from dprime.inference.conditions import conditions_of
 from dprime.planning.studies.variation import on_link
 

@@ -3,7 +3,15 @@ from typing import Annotated
 import typer
 
 from dprime.cli.data_options import Source, with_data
-from dprime.cli.design_options import ByOption, FormulaOption, PoolOption, RestrictOption, SeedOption
+from dprime.cli.design_options import (
+    BiasByOption,
+    ByOption,
+    FormulaOption,
+    PoolOption,
+    RestrictOption,
+    SeedOption,
+    StrengthByOption,
+)
 from dprime.cli.model_options import (
     DistOption,
     ModelSettingOption,
@@ -13,15 +21,14 @@ from dprime.cli.model_options import (
 )
 from dprime.cli.printing import JsonOption, OutputOption, show
 
-_BIAS = "Give every model its own response bias for each level of this column. Repeatable."
-
 
 @with_data
 def compare(
     source: Source,
     model: ModelsOption = None,
     by: ByOption = None,
-    bias_by: Annotated[list[str] | None, typer.Option("--bias-by", metavar="COL", help=_BIAS)] = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     dist: DistOption = None,
@@ -46,6 +53,7 @@ def compare(
         formula,
         restrict,
         bias_by=bias_by,
+        strength_by=strength_by,
         fia=fia,
         seed=seed,
         pool=pool,

@@ -38,7 +38,7 @@ def data_options() -> list[DataOption]:
 
 def opening(source: Source, **grouping: Any) -> Opening | None:
     """Refuses at once what no data option could mend."""
-    from dprime.data.files import find_files
+    from dprime.data.tables.files import find_files
     from dprime.explorer.reading import Opening
 
     if not source.given:

@@ -4,11 +4,13 @@ import typer
 
 from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import (
+    BiasByOption,
     ByOption,
     FormulaOption,
     LevelOption,
     PoolOption,
     RestrictOption,
+    StrengthByOption,
     read_for,
 )
 from dprime.cli.model_options import (
@@ -26,6 +28,8 @@ def fit(
     source: Source,
     model: ModelOption = None,
     by: ByOption = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     dist: DistOption = None,
@@ -45,6 +49,15 @@ def fit(
     chosen = chosen_model(model, dist, threshold_type, option)
     intervals = "profile" if profile else "auto"
     fits = fit_model(
-        chosen, read_for(chosen, source), by, formula, restrict, intervals=intervals, level=level, pool=pool
+        chosen,
+        read_for(chosen, source),
+        by,
+        formula,
+        restrict,
+        bias_by=bias_by,
+        strength_by=strength_by,
+        intervals=intervals,
+        level=level,
+        pool=pool,
     )
     show(fits, as_json, output)

@@ -40,7 +40,7 @@ def measures(
     output: OutputOption = None,
 ) -> None:
     """d′, bias, areas, meta-d′ and the other classical measures."""
-    from dprime.data.matching import ACCURACY
+    from dprime.data.counting.matching import ACCURACY
     from dprime.inference.measures import measures as compute
 
     result = compute(

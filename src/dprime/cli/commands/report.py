@@ -86,8 +86,8 @@ def report(
             raise InputError(f"{_PAGE} exists and was left as it is. To replace it, pass -o {_PAGE}.")
         output = [_PAGE]
 
-    from dprime.output.report import report as make_report
-    from dprime.output.report.export import check_export
+    from dprime.reporting import report as make_report
+    from dprime.reporting.export import check_export
 
     data = source.read()
     if export is not None:

@@ -1,14 +1,16 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import (
+    BiasByOption,
     FormulaOption,
     LevelOption,
     PoolOption,
     RestrictOption,
     SeedOption,
+    StrengthByOption,
     read_for,
 )
 from dprime.cli.model_options import (
@@ -31,6 +33,8 @@ def sample(
     source: Source,
     model: ModelOption = None,
     formula: FormulaOption = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     restrict: RestrictOption = None,
     prior: Annotated[
         list[str] | None,
@@ -61,17 +65,22 @@ def sample(
     asked.check_output(output)
     chosen = chosen_model(model, dist, threshold_type, option)
     data = read_for(chosen, source)
+    shared: dict[str, Any] = {
+        "bias_by": bias_by,
+        "strength_by": strength_by,
+        "seed": seed,
+        "level": level,
+        "pool": pool,
+    }
     if list_priors or asked != Questions():
         from dprime.inference.posterior.priors import priors
 
-        before = priors(chosen, data, formula, restrict, prior, seed=seed, level=level, pool=pool)
+        before = priors(chosen, data, formula, restrict, prior, **shared)
         if list_priors:
             show(asked.answered(before, seed, alone=False), as_json, output)
             return
         asked.rehearse(before)
-    posterior = sample_model(
-        chosen, data, formula, restrict, prior, chains=chains, draws=draws, seed=seed, level=level, pool=pool
-    )
+    posterior = sample_model(chosen, data, formula, restrict, prior, chains=chains, draws=draws, **shared)
     try:
         if posterior.interrupted and (asked.bridges or asked.validates):  # those would sample anew
             raise KeyboardInterrupt

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dprime.engine.bayes.elimination import Eliminated, Nest, eliminate, find_nests, solve
-from dprime.engine.bayes.hierarchy import Factor, Hierarchy
+from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
 from dprime.engine.bayes.information import Derivatives, Likelihood, collect
 
 _MOST_ROUNDS = 25
@@ -14,7 +14,7 @@ _CROSSED_SWEEPS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Levels:
+class LevelQuadratics:
     """A factor's likelihood as a quadratic in each level's effects u: −½·uᵀ·information·u + uᵀ·shift.
 
     The shift is `linear`, less the couplings times the coarser factors' effects and the coefficients'
@@ -34,7 +34,7 @@ class Levels:
 class Approximation:
     centre: np.ndarray  # of the coefficients
     covariance: np.ndarray  # of the coefficients, with the effects integrated out
-    factors: tuple[Levels, ...]
+    factors: tuple[LevelQuadratics, ...]
     order: tuple[int, ...]  # of the factors, each after those that it is nested in
 
 
@@ -73,7 +73,7 @@ class _Search:
         return system, size
 
 
-def _next_covariance(factor: Factor, effects: np.ndarray, variances: np.ndarray) -> np.ndarray:
+def _next_covariance(factor: GroupingFactor, effects: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """EM, with two imaginary levels at the prior's scale, so that few or weak levels cannot collapse it."""
     scatter = effects.T @ effects + variances.sum(axis=0)
     prior = np.array([prior.centre for prior in factor.sd_priors])
@@ -173,7 +173,7 @@ def _freeze(search: _Search, information: np.ndarray, covariances: Sequence[np.n
             for parent, level, coupling in parents:
                 linear += coupling @ search.values[parent][level, :, None]
                 coupled += coupling @ responses[parent][level]
-            factors[m] = Levels(
+            factors[m] = LevelQuadratics(
                 system.couplings[m, m], linear[..., 0], -coupled, parents, covariances[m], responses[m]
             )
     return Approximation(

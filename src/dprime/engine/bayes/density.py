@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from dprime.engine.bayes import stages
-from dprime.engine.bayes.approximation import Approximation, Levels
-from dprime.engine.bayes.hierarchy import Factor, Hierarchy
+from dprime.engine.bayes.approximation import Approximation, LevelQuadratics
+from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
 from dprime.engine.bayes.program import Buffers, Builder, Program, Slot, padded
 from dprime.engine.compiler import operation_count
 from dprime.engine.expression import Expr
@@ -27,7 +27,7 @@ class Density:
     kernels: object
 
 
-def _spread_of_sds(levels: Levels) -> np.ndarray:
+def _spread_of_sds(levels: LevelQuadratics) -> np.ndarray:
     """How far each group SD can be from its estimate, and how near zero before it stops mattering."""
     sds = np.sqrt(np.diag(levels.covariance))
     posterior = np.linalg.inv(levels.information + np.linalg.inv(levels.covariance))
@@ -35,7 +35,7 @@ def _spread_of_sds(levels: Levels) -> np.ndarray:
     return sds / np.sqrt(2 * np.square(reliability).sum(axis=0) + 1.5)
 
 
-def _free_covariance(factor: Factor, covariance: np.ndarray, knees: np.ndarray) -> np.ndarray:
+def _free_covariance(factor: GroupingFactor, covariance: np.ndarray, knees: np.ndarray) -> np.ndarray:
     """The coordinates at which the covariance stage gives this covariance."""
     sds = np.sqrt(np.diag(covariance))
     free = [sds / knees + np.log(-np.expm1(-sds / knees))]
@@ -82,8 +82,8 @@ def _link_coefficients(
 
 def _link_effects(
     builder: Builder,
-    factor: Factor,
-    levels: Levels,
+    factor: GroupingFactor,
+    levels: LevelQuadratics,
     z: Slot,
     spread: Buffers,
     departures: Slot,
@@ -163,7 +163,7 @@ def _link_likelihood(
         for start in range(0, len(cells), _CHUNK):
             chunk = cells[start : start + _CHUNK]
             rows = padded(len(chunk))
-            with builder.excursion(at.inputs, len(varying) * rows):
+            with builder.in_scratch_space(at.inputs, len(varying) * rows):
                 plane = {p: at.inputs + k * rows for k, p in enumerate(varying)}
                 for p in varying:  # padding rows too, which so get values at which the model is defined
                     builder.link(

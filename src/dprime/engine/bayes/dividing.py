@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from dprime.engine.bayes.hierarchy import Factor, Hierarchy
+from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
 
 _MOST_EFFECTS = 12
 
 
-def _parts(factor: Factor) -> list[list[int]]:
+def _parts(factor: GroupingFactor) -> list[list[int]]:
     """Runs of blocks, of about equal size."""
     size = len(factor.parameters)
     room = math.ceil(size / math.ceil(size / _MOST_EFFECTS))

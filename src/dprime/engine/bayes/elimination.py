@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dprime.engine.bayes.information import Columns, coupling
+from dprime.engine.bayes.information import DesignBlock, coupling
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +28,13 @@ class Eliminated:
     covariances: Mapping[int, np.ndarray]  # of each level's values, given the coarser blocks
 
 
-def _parent_level(fine: Columns, coarse: Columns) -> np.ndarray | None:
+def _parent_level(fine: DesignBlock, coarse: DesignBlock) -> np.ndarray | None:
     parent = np.zeros(fine.levels, np.int64)
     parent[fine.codes] = coarse.codes
     return parent if (parent[fine.codes] == coarse.codes).all() else None
 
 
-def find_nests(blocks: Sequence[Columns]) -> list[Nest]:
+def find_nests(blocks: Sequence[DesignBlock]) -> list[Nest]:
     """Factors in different nests are crossed, or treated as if they were."""
     population = len(blocks) - 1
     chains: list[list[int]] = []
@@ -62,7 +62,7 @@ def _sum_into(values: np.ndarray, level: np.ndarray, levels: int) -> np.ndarray:
 
 
 def eliminate(
-    nest: Nest, blocks: Sequence[Columns], information: np.ndarray, prior_precisions: Sequence[np.ndarray]
+    nest: Nest, blocks: Sequence[DesignBlock], information: np.ndarray, prior_precisions: Sequence[np.ndarray]
 ) -> Eliminated:
     couplings = {
         (a, b): coupling(blocks[a], blocks[b], information) for a in nest.members for b in (a, *nest.above(a))

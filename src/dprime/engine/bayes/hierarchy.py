@@ -9,7 +9,7 @@ import numpy as np
 from dprime.engine.expression import Expr
 
 
-class Prior(Protocol):
+class PriorDensity(Protocol):
     @property
     def centre(self) -> float: ...
 
@@ -22,17 +22,17 @@ class Prior(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Fixed:
+class PopulationTerms:
     """One parameter's population coefficients, whose design matrix is `patterns[codes]`."""
 
     patterns: np.ndarray
     codes: np.ndarray
-    priors: tuple[Prior, ...]
+    priors: tuple[PriorDensity, ...]
     start: float  # a value of the parameter at which any data are possible
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class GroupingFactor:
     """Zero-mean normal effects for each level of a grouping factor."""
 
     codes: np.ndarray  # (cells,)
@@ -40,7 +40,7 @@ class Factor:
     parameters: tuple[int, ...]  # of each effect
     values: np.ndarray  # (effects, cells): what each effect is multiplied by
     blocks: tuple[tuple[int, ...], ...]  # the effects that are correlated
-    sd_priors: tuple[Prior, ...]
+    sd_priors: tuple[PriorDensity, ...]
     lkj: tuple[float, ...]  # of each block
 
     @property
@@ -55,11 +55,11 @@ class Hierarchy:
     probabilities: tuple[Expr, ...]
     tree_of_category: tuple[int, ...]
     counts: np.ndarray  # (cells, categories)
-    fixed: tuple[Fixed, ...]  # one for each input
-    factors: tuple[Factor, ...]
+    fixed: tuple[PopulationTerms, ...]  # one for each input
+    factors: tuple[GroupingFactor, ...]
 
     @property
-    def priors(self) -> list[Prior]:
+    def priors(self) -> list[PriorDensity]:
         return [prior for fixed in self.fixed for prior in fixed.priors]
 
     @property
@@ -70,7 +70,7 @@ class Hierarchy:
     def size(self) -> int:
         return self.population_size + sum(len(factor.parameters) * factor.levels for factor in self.factors)
 
-    def split(self, vectors: np.ndarray) -> "Values":
+    def split(self, vectors: np.ndarray) -> "DrawParts":
         """Views of the parts of draws, which lie along the last axis."""
         sizes = [len(self.priors)]
         sizes += [size for factor in self.factors for size in (len(factor.parameters), len(factor.pairs))]
@@ -78,11 +78,11 @@ class Hierarchy:
         coefficients, *parts = np.split(vectors, np.cumsum(sizes)[:-1], axis=-1)
         spreads, effects = parts[: 2 * len(self.factors)], parts[2 * len(self.factors) :]
         shapes = [(*vectors.shape[:-1], len(factor.parameters), factor.levels) for factor in self.factors]
-        return Values(coefficients, spreads[::2], spreads[1::2], list(map(np.reshape, effects, shapes)))
+        return DrawParts(coefficients, spreads[::2], spreads[1::2], list(map(np.reshape, effects, shapes)))
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class DrawParts:
     """The lists have one array for each factor."""
 
     coefficients: np.ndarray  # (…, coefficients)

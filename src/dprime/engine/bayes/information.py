@@ -9,7 +9,7 @@ import numpy as np
 from dprime.engine.bayes.hierarchy import Hierarchy
 from dprime.engine.likelihood import (
     EXPECTED,
-    Cells,
+    CellCounts,
     CellWork,
     cell_work,
     evaluate_cell,
@@ -19,7 +19,7 @@ from dprime.engine.likelihood import (
 from dprime.engine.loops import bind, compiled
 
 
-class Columns(NamedTuple):
+class DesignBlock(NamedTuple):
     """A block of the design: the population coefficients, which have one level, or a factor's effects."""
 
     parameters: np.ndarray  # (columns,)
@@ -35,8 +35,8 @@ class Derivatives(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    cells: Cells
-    blocks: tuple[Columns, ...]  # each factor's, and last the population's
+    cells: CellCounts
+    blocks: tuple[DesignBlock, ...]  # each factor's, and last the population's
     kernel: object
 
     def predictors(self, values: list[np.ndarray]) -> np.ndarray:
@@ -71,7 +71,7 @@ def likelihood_of(hierarchy: Hierarchy) -> Likelihood:
     matrix = np.vstack([fixed.patterns.T[:, fixed.codes] for fixed in hierarchy.fixed])
     parts.append((tuple(owners), matrix, np.zeros(len(hierarchy.counts)), 1))
     blocks = (
-        Columns(
+        DesignBlock(
             np.array(owners, np.int64),
             np.ascontiguousarray(values, float),
             np.ascontiguousarray(codes, np.int64),
@@ -84,7 +84,7 @@ def likelihood_of(hierarchy: Hierarchy) -> Likelihood:
 
 @compiled
 def _add_derivatives(
-    cells: Cells, predictors: np.ndarray, work: CellWork, sums: Derivatives, weight: float
+    cells: CellCounts, predictors: np.ndarray, work: CellWork, sums: Derivatives, weight: float
 ) -> None:
     """Approximate a posterior."""
     for cell in range(len(predictors)):
@@ -98,7 +98,7 @@ def _add_derivatives(
 
 
 @compiled
-def _add_products(rows: Columns, columns: Columns, information: np.ndarray, sums: np.ndarray) -> None:
+def _add_products(rows: DesignBlock, columns: DesignBlock, information: np.ndarray, sums: np.ndarray) -> None:
     """Sum information over groups."""
     for cell in range(len(information)):
         for i in range(len(rows.parameters)):
@@ -109,14 +109,14 @@ def _add_products(rows: Columns, columns: Columns, information: np.ndarray, sums
                     target[j] += weight * columns.values[j, cell] * source[columns.parameters[j]]
 
 
-def coupling(rows: Columns, columns: Columns, information: np.ndarray) -> np.ndarray:
+def coupling(rows: DesignBlock, columns: DesignBlock, information: np.ndarray) -> np.ndarray:
     """(levels, rows, columns): the information between two blocks, within each level of the first."""
     sums = np.zeros((rows.levels, len(rows.parameters), len(columns.parameters)))
     bind(_add_products, rows, columns, information, sums)()
     return sums
 
 
-def collect(block: Columns, score: np.ndarray) -> np.ndarray:
+def collect(block: DesignBlock, score: np.ndarray) -> np.ndarray:
     """(levels, columns): the score of a block's values."""
     pairs = zip(block.parameters, block.values, strict=True)
     return np.stack(

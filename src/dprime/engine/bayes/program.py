@@ -168,7 +168,7 @@ class Builder:
         self._terms.add(at.shared.adjoint - 1)
 
     @contextmanager
-    def excursion(self, scratch: Slot, size: int) -> Iterator[None]:
+    def in_scratch_space(self, scratch: Slot, size: int) -> Iterator[None]:
         """Steps that go forward and at once back, after all other forward steps, in scratch space."""
         outer = self._forward, self._reverse
         self._forward, self._reverse = [(_CLEAR, size, 0, scratch.value)], []

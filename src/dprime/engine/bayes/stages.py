@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 
-from dprime.engine.bayes.hierarchy import Prior
+from dprime.engine.bayes.hierarchy import PriorDensity
 from dprime.engine.bayes.program import Stage
 from dprime.engine.expression import (
     ONE,
@@ -42,7 +42,7 @@ def _softplus(x: Expr) -> Expr:
 
 @lru_cache(maxsize=64)
 @compiling()
-def coefficient_stage(priors: tuple[Prior, ...]) -> Stage:
+def coefficient_stage(priors: tuple[PriorDensity, ...]) -> Stage:
     """From the coefficients' departures to their values, with their priors."""
     departures, centres = symbols("departure", len(priors)), symbols("centre", len(priors))
     values = tuple(centre + departure for centre, departure in zip(centres, departures, strict=True))
@@ -89,7 +89,7 @@ def _invert_lower(matrix: list[list[Expr]]) -> list[list[Expr]]:
 
 @lru_cache(maxsize=64)
 @compiling()
-def covariance_stage(blocks: Blocks, sd_priors: tuple[Prior, ...], lkj: tuple[float, ...]) -> Stage:
+def covariance_stage(blocks: Blocks, sd_priors: tuple[PriorDensity, ...], lkj: tuple[float, ...]) -> Stage:
     """From free coordinates to a factor's SDs, correlations, variances and precision entries, in that order.
 
     An SD is knee·softplus(x): logarithmic below the knee and linear above, where a log scale is steep.

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table
-from dprime.design.arrays import Design, Grouping
-from dprime.design.binding import bind
-from dprime.design.priors import GroupingPriors, Priors, resolve_priors
-from dprime.design.specification import Specification
-from dprime.design.syntax import Texts
-from dprime.engine.bayes.hierarchy import Factor, Fixed, Hierarchy
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
+from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy, PopulationTerms
 from dprime.engine.calculus import substitute
 from dprime.errors import InputError
+from dprime.formulas.arrays import Design, Grouping
+from dprime.formulas.binding import bind
+from dprime.formulas.priors import GroupingPriors, Priors, resolve_priors
+from dprime.formulas.specification import Specification
+from dprime.formulas.syntax import Texts
 
 MAX_COEFFICIENTS = 1_000
 MAX_CORRELATED_EFFECTS = 40
@@ -54,13 +55,13 @@ class BayesProblem:
         return pd.DataFrame(rows, columns=["parameter", "term", "kind", "group"], dtype=object)
 
 
-def _factor(grouping: Grouping, priors: GroupingPriors, names: list[str]) -> Factor:
+def _factor(grouping: Grouping, priors: GroupingPriors, names: list[str]) -> GroupingFactor:
     values = np.ones((len(grouping.effects), len(grouping.codes)))
     for row, effect, scale in zip(values, grouping.effects, priors.scales, strict=True):
         if effect.values is not None:
             row[:] = effect.values / scale
     owners = tuple(names.index(effect.parameter) for effect in grouping.effects)
-    return Factor(
+    return GroupingFactor(
         grouping.codes, len(grouping.levels), owners, values, grouping.blocks, priors.sds, priors.lkj
     )
 
@@ -87,7 +88,7 @@ def _check_size(design: Design, cells: int) -> None:
         )
 
 
-def pose(specification: Specification, data: Data, priors: Texts | None = ()) -> BayesProblem:
+def bayes_problem(specification: Specification, data: Data, priors: Texts | None = ()) -> BayesProblem:
     table = data.tabulate(specification.columns)
     design = bind(specification, table.cells)
     free, definition = specification.free, specification.model.definition
@@ -100,7 +101,7 @@ def pose(specification: Specification, data: Data, priors: Texts | None = ()) ->
         tree_of_category=definition.tree_of_category,
         counts=table.counts,
         fixed=tuple(
-            Fixed(
+            PopulationTerms(
                 fixed.patterns @ own.to_raw,
                 fixed.codes,
                 own.priors,

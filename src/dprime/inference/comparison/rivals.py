@@ -5,17 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from dprime.data.dataset import Data
-from dprime.design.formulas import parse_formula
-from dprime.design.restrictions import parse_restriction, read_restrictions
-from dprime.design.specification import Specification, specify
-from dprime.design.syntax import listed, spelt, statements, tilde_statements
+from dprime.data.roles import with_study
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing, unknown
+from dprime.formulas.defaults import follow_study
+from dprime.formulas.restrictions import parse_restriction, read_restrictions
+from dprime.formulas.specification import Specification, specify
+from dprime.formulas.syntax import listed, statements, tilde_statements
+from dprime.formulas.terms import parse_formula
 from dprime.inference.fits import Fits
-from dprime.inference.setup import ModelLike, Texts, as_columns, matched
+from dprime.inference.ml.identification import unidentified
+from dprime.inference.setup import ModelLike, Texts, conditions_in, jointly, matched
 from dprime.models.model import Model
 from dprime.models.registry import get_model
 
@@ -105,7 +109,7 @@ def names_of(entries: Sequence[Entry]) -> list[str]:
 
 def _marks(specification: Specification) -> list[str]:
     options = [f"{option} = {value}" for option, value in specification.model.options]
-    return [*options, *specification.formula_texts, *specification.restriction_texts]
+    return [*options, *specification.given_texts, *specification.restriction_texts]
 
 
 def _takers(entries: Sequence[Entry], names: Collection[str], text: str) -> list[int]:
@@ -136,7 +140,7 @@ def _takers(entries: Sequence[Entry], names: Collection[str], text: str) -> list
     raise InputError(f'"{text}" applies to none of the models: none has {listing(names)} free.')
 
 
-def with_shared(entries: Sequence[Entry], formulas: Any, restrict: Any, bias_by: Texts) -> list[Entry]:
+def with_shared(entries: Sequence[Entry], formulas: Any, restrict: Any) -> list[Entry]:
     """Each shared formula and restriction goes to the models with its parameters. Their own come first."""
     texts = [list(entry.specification.formula_texts) for entry in entries]
     restrictions = [list(entry.specification.restriction_texts) for entry in entries]
@@ -152,10 +156,6 @@ def with_shared(entries: Sequence[Entry], formulas: Any, restrict: Any, bias_by:
             for index in _takers(entries, [formula.parameter], text):
                 if formula.parameter not in own[index]:
                     texts[index].append(text)
-    entries = list(map(_respecified, entries, texts, restrictions))
-    if not bias_by:
-        return entries
-    texts = [[*text, *_bias_formulas(entry, bias_by)] for text, entry in zip(texts, entries, strict=True)]
     return list(map(_respecified, entries, texts, restrictions))
 
 
@@ -175,21 +175,29 @@ def _with_formula(entry: Entry) -> set[str]:
     }
 
 
-def _bias_formulas(entry: Entry, bias_by: Texts) -> list[str]:
-    specification, columns = entry.specification, as_columns(entry.data, bias_by)
-    if entry.fits is not None:
-        return []
-    if not any(p.maps_responses for p in specification.model.parameters):
-        if set(columns) <= set(specification.columns):
-            return []
-        levels = f"0 + C({spelt(columns[0])})"
-        raise InputError(
-            f"{specification.model.name} does not say which of its parameters are biases. Give it a formula "
-            f'of its own, such as "{specification.free[-1].name if specification.free else "g"} ~ {levels}".'
-        )
-    levels, own = ":".join(f"C({spelt(column)})" for column in columns), _with_formula(entry)
-    return [
-        f"{spelt(p.name)} ~ 0 + {levels}"
-        for p in specification.free
-        if p.maps_responses and p.name not in own
-    ]
+def with_defaults(
+    entries: Sequence[Entry], by: Texts, bias_by: Texts, strength_by: Texts, *, strict: bool = True
+) -> tuple[list[Entry], dict[str, str]]:
+    """The rivals with the formulas that their study calls for, so that they differ only in what was named.
+
+    Unless `strict`, a rival that does not suit the study is left out, and the reason is returned.
+    """
+    written = [entry.specification for entry in entries if entry.fits is None]
+    conditions, suited, reasons = conditions_in(entry.specification for entry in entries), [], {}
+    for entry in entries:
+        if entry.fits is not None:
+            suited.append(entry)
+            continue
+        data = with_study(entry.data, [*entry.data.columns(by), *conditions], bias_by, strength_by)
+        open_in = partial(unidentified, data=data)
+        try:
+            whole = follow_study(
+                entry.specification, data, crossed=jointly(data, by), unidentified=open_in, rivals=written
+            )
+        except InputError as error:
+            if strict or not suited:  # the first of the usual rivals suits any study
+                raise
+            reasons[entry.name] = str(error)
+        else:
+            suited.append(Entry(entry.name, whole, data))
+    return suited, reasons

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dprime.errors import InputError
-from dprime.inference.measures import counted
-from dprime.inference.measures.areas import area, area_interval, area_se, as_classes, type2_area
-from dprime.inference.measures.formulas import (
+from dprime.inference.measures.fitting import fit_rows
+from dprime.tasks.measures import counted, fitted
+from dprime.tasks.measures.areas import area, area_interval, area_se, as_classes, type2_area
+from dprime.tasks.measures.formulas import (
     a_prime,
     a_z,
     b_double_prime,
@@ -71,11 +72,9 @@ class Metad(NamedTuple):
 
 def binormal(noise: ArrayLike, signal: ArrayLike) -> Binormal:
     """d_a, A_z and sdratio of the unequal-variance model, by maximum likelihood from 3 or more ratings."""
-    from dprime.inference.measures import fitted
-
     counts, shape = _tables(noise, signal, least=3)
     with np.errstate(all="ignore"):
-        found = fitted.binormal(counts, z=0).values
+        found = fitted.binormal(fit_rows, counts, z=0).values
     return Binormal(*(found[name].reshape(shape)[()] for name in Binormal._fields))
 
 
@@ -91,12 +90,10 @@ def metad(
 
     `correction` is that of `rates`, for d′ and c. `padding` adds 1/K to each of the 2K counts.
     """
-    from dprime.inference.measures import fitted
-
     counts, shape = _tables(noise, signal, least=4)
     with np.errstate(all="ignore"):
         answers = counted.yes_no(np.add.reduceat(counts, [0, counts.shape[2] // 2], axis=2), correction, z=0)
-        found = fitted.metacognitive(counts, answers.values, criterion, padding, z=0).values
+        found = fitted.metacognitive(fit_rows, counts, answers.values, criterion, padding, z=0).values
     return Metad(*(found[name].reshape(shape)[()] for name in Metad._fields))
 
 

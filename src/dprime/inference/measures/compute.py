@@ -2,22 +2,22 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from dprime.checks import checked_level
+from dprime.data.counting.matching import ACCURACY
+from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
-from dprime.data.matching import ACCURACY
 from dprime.data.pooling import check_pooling
-from dprime.data.reading import as_data, to_data
+from dprime.data.roles import with_study
 from dprime.errors import InputError, unknown
-from dprime.inference.measures import areas, counted, formulas
-from dprime.inference.measures.counted import Columns
+from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.result import Measures
+from dprime.tasks.measures import counted, formulas
 
 CONVENTIONS = ("relative", "absolute")
-_DISTANCES = ("dprime", "d_a", "metad")  # what is √2 smaller per interval than between two intervals
 
 
 def measures(
@@ -47,35 +47,31 @@ def measures(
         level: Of the intervals.
         pool: Allow summing over a column whose levels differ in their share of signal trials.
     """
-    z = areas.normal_quantile(level)
+    checked_level(level)
     if correction not in formulas.CORRECTIONS:
         raise unknown("correction", correction, formulas.CORRECTIONS)
     if metad_criterion not in CONVENTIONS:
         raise unknown("convention for meta-d′", metad_criterion, CONVENTIONS)
     data = _suited(data, alternatives)
-    columns = tuple(dict.fromkeys(map(data.column, [by] if isinstance(by, str) else by or ())))
+    columns = tuple(data.columns(by))
+    data = with_study(data, columns)
     if not pool:
         check_pooling(data, columns)
+    asked = counted.MeasureSettings(
+        correction,
+        alternatives,
+        yes_from,
+        metad_criterion,
+        metad_padding,
+        level,
+        fit_rows if fitted else None,
+    )
     began = time.perf_counter()
     table = data.tabulate(columns)
     with np.errstate(all="ignore"):
-        if data.ratings is None:
-            found = counted.forced_choice(table.counts, alternatives, correction, z)
-        else:
-            counts = table.counts.reshape(-1, 2, data.ratings)
-            found = _of_answers(counts, yes_from, correction, z) | counted.empirical_roc(counts, level)
-            folded = data.ratings > 2 and data.ratings % 2 == 0 and yes_from in (None, data.ratings // 2 + 1)
-            if folded:
-                found |= counted.type2(*areas.confidence_counts(counts[:, 0], counts[:, 1]), level)
-            if fitted and data.ratings > 2:
-                from dprime.inference.measures.fitted import binormal, metacognitive
-
-                found |= binormal(counts, z)
-                if folded:
-                    found |= metacognitive(counts, found.values, metad_criterion, metad_padding, z)
-            found = _per_interval(found) if alternatives else found
+        found = data.task.measures(data.with_shared(table.cells, table.counts), asked)
         if data.confidence is not None:
-            right = data.category == 0 if data.ratings is None else np.isin(data.category, (0, 3))
+            right = data.task.is_right(data.category)
             found |= counted.type2_of_slider(
                 right, data.confidence, data.count, data.locate(columns)[1], level
             )
@@ -104,28 +100,3 @@ def _suited(source: Any, alternatives: int | None) -> Data:
     if data.categories == ACCURACY or (alternatives and data.ratings is None):
         return as_data(data, ACCURACY)
     return as_data(data, sliders=True)
-
-
-def _of_answers(counts: np.ndarray, yes_from: int | None, correction: str, z: float) -> Columns:
-    ratings = counts.shape[2]
-    if yes_from is not None and yes_from not in range(2, ratings + 1):
-        raise InputError(f"--yes-from is a rating from 2 to {ratings}, counted from 1, not {yes_from}.")
-    if yes_from is None and ratings % 2:
-        why = (
-            f"The middle one of {ratings} ratings is neither yes nor no, so d′, c and the measures of "
-            f"confidence are undefined. For d′ and c, pass --yes-from {ratings // 2 + 1} or "
-            f"--yes-from {ratings // 2 + 2}."
-        )
-        undefined = np.full(len(counts), np.nan)
-        return Columns({"dprime": undefined, "c": undefined}, [(np.ones(len(counts), bool), why)])
-    cut = ratings // 2 if yes_from is None else int(yes_from) - 1
-    return counted.yes_no(np.add.reduceat(counts, [0, cut], axis=2), correction, z)
-
-
-def _per_interval(found: Columns) -> Columns:
-    scaled = {
-        name: values / np.sqrt(2)
-        for name, values in found.values.items()
-        if name in _DISTANCES or name.rpartition("_")[0] in _DISTANCES
-    }
-    return replace(found, values=found.values | scaled)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table
+from dprime.data.dataset import Data
 from dprime.data.findings import findings
+from dprime.data.trials import Table
 from dprime.errors import listing
-from dprime.inference.measures.counted import correction_name
 from dprime.result import Result, Section
+from dprime.tasks.measures.counted import correction_name
 
 # Each measure's symbol, under the title of the table that prints it.
 TITLES = {

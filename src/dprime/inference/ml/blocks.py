@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dprime.design.arrays import Design, FixedEffects
-from dprime.design.priors import resolve_priors
-from dprime.design.specification import Specification
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import Expr, log
+from dprime.formulas.arrays import Design, FixedEffects
+from dprime.formulas.priors import resolve_priors
+from dprime.formulas.specification import Specification
 from dprime.models.definition import Place
 from dprime.models.parameters import LOG, Parameter
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CoefficientBlock:
     """One free parameter's coefficients.
 
     With one value per level they are natural values (widths, for the log of a width), so that bounds are
@@ -57,19 +57,19 @@ class Block:
         return rows if self.fixed.per_level else rows @ self.to_raw
 
 
-def blocks_of(specification: Specification, design: Design) -> tuple[Block, ...]:
+def blocks_of(specification: Specification, design: Design) -> tuple[CoefficientBlock, ...]:
     needs_scaling = not all(fixed.per_level for fixed in design.fixed)
     priors = resolve_priors(specification, design) if needs_scaling else None
     blocks, used = [], 0
     for index, (parameter, fixed) in enumerate(zip(specification.free, design.fixed, strict=True)):
         size = len(fixed.terms)
         to_raw = priors.fixed[index].to_raw if priors and not fixed.per_level else np.eye(size)
-        blocks.append(Block(parameter, fixed, slice(used, used + size), to_raw))
+        blocks.append(CoefficientBlock(parameter, fixed, slice(used, used + size), to_raw))
         used += size
     return tuple(blocks)
 
 
-def _starts(block: Block, count: int, rng: np.random.Generator) -> np.ndarray:
+def _starts(block: CoefficientBlock, count: int, rng: np.random.Generator) -> np.ndarray:
     """The first is the parameter's own start; the others scatter about it, ever more widely."""
     parameter, size = block.parameter, len(block.fixed.terms)
     centre = parameter.prior.mean if parameter.start is None else parameter.link.from_natural(parameter.start)
@@ -90,13 +90,13 @@ def _starts(block: Block, count: int, rng: np.random.Generator) -> np.ndarray:
     return block.coefficient_for(natural)
 
 
-def scattered(blocks: Sequence[Block], count: int) -> np.ndarray:
+def scattered(blocks: Sequence[CoefficientBlock], count: int) -> np.ndarray:
     """(count, coefficients): always the same points."""
     rng = np.random.default_rng(0)
     return np.hstack([np.empty((count, 0)), *(_starts(block, count, rng) for block in blocks)])
 
 
-def remote_starts(blocks: Sequence[Block], places: Sequence[Place]) -> np.ndarray:
+def remote_starts(blocks: Sequence[CoefficientBlock], places: Sequence[Place]) -> np.ndarray:
     """(places, coefficients): NaN where a place leaves the value open. Only values per level can be set."""
     starts = np.full((len(places), blocks[-1].place.stop if blocks else 0), np.nan)
     for start, values in zip(starts, map(dict, places), strict=True):

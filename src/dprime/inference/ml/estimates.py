@@ -11,7 +11,7 @@ from dprime.engine.expression import NUMBER, Expr
 from dprime.engine.maximise import UNDETERMINED, Maxima
 from dprime.engine.search import FAR
 from dprime.inference.conditions import conditions_of
-from dprime.inference.ml.blocks import Block
+from dprime.inference.ml.blocks import CoefficientBlock
 from dprime.inference.ml.problem import Problem
 from dprime.models.parameters import LOG, Parameter
 
@@ -30,7 +30,7 @@ class Estimates:
 
 
 @dataclass(frozen=True, eq=False)
-class Quantity:
+class Estimand:
     """One column of the estimates: a function of the coefficients, for every group."""
 
     name: str
@@ -39,7 +39,9 @@ class Quantity:
     slopes: np.ndarray  # (groups, coefficients)
     present: np.ndarray
     on_link_scale: bool = False
-    coefficient: tuple[Block, int, float] | None = None  # where it rests on one alone, with its multiple
+    coefficient: tuple[CoefficientBlock, int, float] | None = (
+        None  # where it rests on one alone, with its multiple
+    )
 
     @property
     def index(self) -> int | None:
@@ -49,7 +51,7 @@ class Quantity:
 
 def _in_conditions(
     problem: Problem, x: np.ndarray, named: Sequence[tuple[Parameter, Expr]]
-) -> Iterator[Quantity]:
+) -> Iterator[Estimand]:
     """These expressions of the model's parameters, in each condition that matters to any of them."""
     outputs = problem.express([expression for _, expression in named])
     conditions = conditions_of(outputs, problem.design, problem.table.cells)
@@ -72,7 +74,7 @@ def _in_conditions(
         weights = np.concatenate([np.zeros(0), *(row[c] for row in rows)])
         for k, ((parameter, _), output) in enumerate(zip(named, outputs, strict=True)):
             own = direct.get(output)
-            yield Quantity(
+            yield Estimand(
                 parameter.name + suffix,
                 parameter,
                 values[:, c, k],
@@ -82,12 +84,12 @@ def _in_conditions(
             )
 
 
-def _link_coefficients(problem: Problem, x: np.ndarray, block: Block) -> Iterator[Quantity]:
+def _link_coefficients(problem: Problem, x: np.ndarray, block: CoefficientBlock) -> Iterator[Estimand]:
     in_use = problem.reached(block.fixed.codes, len(block.fixed.patterns)) @ (block.fixed.patterns != 0)
     for k, term in enumerate(block.fixed.terms):
         slopes = np.zeros(x.shape[1])
         slopes[block.place] = block.to_raw[k]
-        yield Quantity(
+        yield Estimand(
             f"{block.parameter.name}:{term}",
             block.parameter,
             x @ slopes,
@@ -98,9 +100,9 @@ def _link_coefficients(problem: Problem, x: np.ndarray, block: Block) -> Iterato
         )
 
 
-def parameter_quantities(problem: Problem, x: np.ndarray) -> list[Quantity]:
+def parameter_quantities(problem: Problem, x: np.ndarray) -> list[Estimand]:
     definition, values = problem.specification.model.definition, problem.specification.values
-    quantities: list[Quantity] = []
+    quantities: list[Estimand] = []
     for parameter in definition.parameters:
         value = values[parameter.name]
         if value.operation is not NUMBER or value.value != parameter.held_at:
@@ -113,7 +115,7 @@ def parameter_quantities(problem: Problem, x: np.ndarray) -> list[Quantity]:
     return quantities
 
 
-def threshold_quantities(problem: Problem, x: np.ndarray) -> list[Quantity]:
+def threshold_quantities(problem: Problem, x: np.ndarray) -> list[Estimand]:
     thresholds = problem.specification.model.definition.thresholds
     named = [(Parameter(f"threshold{k}", maps_responses=True), t) for k, t in enumerate(thresholds, 1)]
     return list(_in_conditions(problem, x, named)) if named else []
@@ -136,24 +138,24 @@ def runaway(problem: Problem, found: Maxima) -> np.ndarray:
     return away & (problem.search.lower < problem.search.upper)
 
 
-def _variance(quantity: Quantity, covariance: np.ndarray) -> np.ndarray:
+def _variance(quantity: Estimand, covariance: np.ndarray) -> np.ndarray:
     used = np.flatnonzero(quantity.slopes.any(axis=0))
     slopes = quantity.slopes[:, used]
     return np.einsum("gi,gij,gj->g", slopes, covariance[:, used[:, None], used], slopes)
 
 
-def _is_flat(quantity: Quantity, variance: np.ndarray) -> np.ndarray:
+def _is_flat(quantity: Estimand, variance: np.ndarray) -> np.ndarray:
     """Judged per unit of the coefficients, so that a quantity's own unit does not matter."""
     return variance > UNDETERMINED * np.square(quantity.slopes).sum(axis=1)
 
 
-def flat_quantities(quantities: Sequence[Quantity], found: Maxima) -> np.ndarray:
+def flat_quantities(quantities: Sequence[Estimand], found: Maxima) -> np.ndarray:
     """(groups, quantities): those that lie along a direction in which the likelihood is flat."""
     flags = [_is_flat(quantity, _variance(quantity, found.covariance)) for quantity in quantities]
     return np.array(flags, bool).reshape(len(quantities), len(found.x)).T
 
 
-def _follows_runaway(quantity: Quantity, found: Maxima, away: np.ndarray) -> np.ndarray:
+def _follows_runaway(quantity: Estimand, found: Maxima, away: np.ndarray) -> np.ndarray:
     """Whether the quantity keeps moving as a runaway coefficient is multiplied, or if a log, shifted."""
     group, i = np.nonzero(away)
     along = found.covariance[group, i] / found.covariance[group, i, i, None]
@@ -165,7 +167,7 @@ def _follows_runaway(quantity: Quantity, found: Maxima, away: np.ndarray) -> np.
 
 
 def estimate(
-    problem: Problem, quantities: Sequence[Quantity], found: Maxima, hopeless: np.ndarray, z: float
+    problem: Problem, quantities: Sequence[Estimand], found: Maxima, hopeless: np.ndarray, z: float
 ) -> Estimates:
     """`hopeless` marks, by group and quantity, what the design cannot identify."""
     shape = (len(found.x), len(quantities))
@@ -200,7 +202,7 @@ def estimate(
 
 
 def _wald_interval(
-    quantity: Quantity, value: np.ndarray, margin: np.ndarray
+    quantity: Estimand, value: np.ndarray, margin: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     if quantity.on_link_scale:
         return value - margin, value + margin

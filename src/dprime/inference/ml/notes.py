@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dprime.data.findings import empirical_area
 from dprime.engine.calculus import symbols_in
 from dprime.errors import listing
-from dprime.inference.ml.estimates import Quantity, on_bounds
+from dprime.inference.ml.estimates import Estimand, on_bounds
 from dprime.inference.ml.problem import Problem
 from dprime.inference.ml.solution import Solution
 from dprime.models.multinomial import tree_totals
+from dprime.tasks.measures.areas import empirical_area
 
 BELOW_CHANCE = "Performance is below chance"
 
@@ -26,14 +26,14 @@ class _Case:
     empty_trees: list[str]
     unused: list[int]
     too_few_proportions: bool
-    on_bound: list[Quantity]
-    unidentified: list[Quantity]
-    undetermined: list[Quantity]
-    endless: list[Quantity]
+    on_bound: list[Estimand]
+    unidentified: list[Estimand]
+    undetermined: list[Estimand]
+    endless: list[Estimand]
     ties: list[str]
 
     @property
-    def lost(self) -> list[Quantity]:
+    def lost(self) -> list[Estimand]:
         return [q for q in self.undetermined if q not in self.on_bound]
 
 
@@ -82,7 +82,7 @@ def _below_chance(problem: Problem) -> Iterator[tuple[int, float]]:
         yield from ((g, area[g]) for g in np.flatnonzero(area < 0.5 - 1e-12).tolist())
 
 
-def _orders(problem: Problem, quantities: Sequence[Quantity]) -> list[tuple[slice, list[Quantity]]]:
+def _orders(problem: Problem, quantities: Sequence[Estimand]) -> list[tuple[slice, list[Estimand]]]:
     """For each step of an order restriction: its coefficients, and the estimates that it may tie."""
     values = problem.specification.values
     steps = [block for block in problem.blocks if block.parameter.name not in values]
@@ -94,9 +94,9 @@ def _orders(problem: Problem, quantities: Sequence[Quantity]) -> list[tuple[slic
     return orders
 
 
-def _ties(orders: Sequence[tuple[slice, list[Quantity]]], pressed: np.ndarray, group: int) -> list[str]:
+def _ties(orders: Sequence[tuple[slice, list[Estimand]]], pressed: np.ndarray, group: int) -> list[str]:
     """Such as "G1 = G2", or "G3 = 1" where a step has used up its room."""
-    alike: dict[tuple[str, float], list[Quantity]] = {}
+    alike: dict[tuple[str, float], list[Estimand]] = {}
     for q in dict.fromkeys(q for place, members in orders if pressed[place].any() for q in members):
         alike.setdefault((q.name.removeprefix(q.parameter.name), round(q.value[group], 9)), []).append(q)
     ties = []
@@ -112,11 +112,11 @@ def _failure(g2: float) -> str:
     return "The model gives an observed answer no probability at any value tried. Check its restrictions."
 
 
-def _names(quantities: Sequence[Quantity]) -> str:
+def _names(quantities: Sequence[Estimand]) -> str:
     return listing(quantity.name for quantity in quantities)
 
 
-def _foremost(quantities: list[Quantity]) -> list[Quantity]:
+def _foremost(quantities: list[Estimand]) -> list[Estimand]:
     return [q for q in quantities if not q.parameter.maps_responses] or quantities
 
 
@@ -139,7 +139,7 @@ def _design_note(case: _Case) -> str:
     )
 
 
-def _data_note(case: _Case, lost: Sequence[Quantity]) -> str:
+def _data_note(case: _Case, lost: Sequence[Estimand]) -> str:
     if case.counts and case.too_few_proportions:
         used = [k for k, pair in enumerate(zip(*case.counts, strict=True), 1) if any(pair)]
         if len(case.counts[0]) == 2 and len(used) == 1:
@@ -152,7 +152,7 @@ def _data_note(case: _Case, lost: Sequence[Quantity]) -> str:
     return f"{because} counts cannot identify {_names(lost)}: different values fit equally well."
 
 
-def _limit_note(case: _Case, endless: Sequence[Quantity]) -> str:
+def _limit_note(case: _Case, endless: Sequence[Estimand]) -> str:
     leader = max(endless, key=lambda q: abs(q.value[case.group]))
     side = "infinity" if leader.value[case.group] > 0 else "minus infinity"
     cause = f"The fit keeps improving as {leader.name} tends to {side}"

@@ -6,10 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dprime.data.dataset import Table
-from dprime.design.arrays import Design
-from dprime.design.binding import bind
-from dprime.design.specification import Specification
+from dprime.data.trials import Table
 from dprime.engine.calculus import in_order, substitute
 from dprime.engine.expression import ZERO, Expr, absolute, if_less
 from dprime.engine.likelihood import make_cells, probability_kernel
@@ -19,8 +16,11 @@ from dprime.engine.scoring import Objective
 from dprime.engine.search import Search
 from dprime.engine.threads import stop_flag
 from dprime.errors import InputError
+from dprime.formulas.arrays import Design
+from dprime.formulas.binding import bind
+from dprime.formulas.specification import Specification
 from dprime.inference.conditions import combinations
-from dprime.inference.ml.blocks import Block, blocks_of, remote_starts, scattered
+from dprime.inference.ml.blocks import CoefficientBlock, blocks_of, remote_starts, scattered
 
 MAX_COVARIANCE_ENTRIES = 100_000_000
 _DOUBT = 5  # times the model's least number of starts, where those disagree
@@ -32,7 +32,7 @@ class Problem:
     table: Table
     design: Design
     group: np.ndarray  # of each cell; a group's cells are adjacent
-    blocks: tuple[Block, ...]
+    blocks: tuple[CoefficientBlock, ...]
     objective: Objective
     search: Search
     kernel: MachineCode
@@ -103,7 +103,7 @@ class Problem:
 
 
 def _express(
-    specification: Specification, blocks: Sequence[Block], outputs: Sequence[Expr]
+    specification: Specification, blocks: Sequence[CoefficientBlock], outputs: Sequence[Expr]
 ) -> tuple[Expr, ...]:
     return substitute(
         specification.express(outputs), {block.parameter.symbol: block.natural for block in blocks}
@@ -120,7 +120,7 @@ def _cornered(outputs: Sequence[Expr]) -> set[Expr]:
     }
 
 
-def _terms(block: Block) -> tuple[np.ndarray, np.ndarray]:
+def _terms(block: CoefficientBlock) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's coefficients and their weights."""
     cells = np.arange(len(block.fixed.codes))
     if block.fixed.per_level:

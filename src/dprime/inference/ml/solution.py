@@ -9,8 +9,8 @@ from dprime.checks import checked_level
 from dprime.engine.maximise import ALL_PROFILES, IRREGULAR_PROFILES, NO_PROFILES, Maxima, maximise
 from dprime.errors import unknown
 from dprime.inference.ml.estimates import (
+    Estimand,
     Estimates,
-    Quantity,
     estimate,
     flat_quantities,
     on_bounds,
@@ -28,7 +28,7 @@ INTERVALS = {"auto": IRREGULAR_PROFILES, "profile": ALL_PROFILES, "wald": NO_PRO
 class Solution:
     found: Maxima
     rank: np.ndarray  # how many coefficients each group's design identifies
-    quantities: list[Quantity]  # where the search ended, for each column of `estimates`
+    quantities: list[Estimand]  # where the search ended, for each column of `estimates`
     estimates: Estimates
     thresholds: Estimates
     verdicts: Verdicts
@@ -45,7 +45,7 @@ def solve(
     search = problem.search._replace(profiles=INTERVALS[intervals], profile_drop=z * z / 2)
     found = maximise(problem.objective, search)
 
-    def places(x: np.ndarray) -> list[Quantity]:
+    def places(x: np.ndarray) -> list[Estimand]:
         return threshold_quantities(problem, x) if thresholds else []
 
     with np.errstate(all="ignore"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from dprime.engine.likelihood import VANISHED
 from dprime.engine.maximise import Maxima
-from dprime.inference.ml.estimates import Estimates, Quantity, on_bounds, runaway
+from dprime.inference.ml.estimates import Estimand, Estimates, on_bounds, runaway
 from dprime.inference.ml.problem import Problem
 from dprime.models.multinomial import tree_totals
 
@@ -34,7 +34,7 @@ def judge(
     problem: Problem,
     found: Maxima,
     rank: np.ndarray,
-    quantities: Sequence[Quantity],
+    quantities: Sequence[Estimand],
     estimates: Estimates,
     unidentified: np.ndarray,
 ) -> Verdicts:

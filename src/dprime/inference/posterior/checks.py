@@ -8,7 +8,7 @@ import pandas as pd
 
 from dprime.errors import listing
 from dprime.inference.conditions import combinations
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side
 from dprime.inference.posterior.predictions import Predictions, predict, predicted_columns
 from dprime.result import Result, Section
@@ -121,10 +121,10 @@ def _each_participant(found: Predictions, column: str) -> pd.DataFrame:
     )
 
 
-def check(belief: Belief, by: Names, draws: int | None, seed: int | None) -> PredictiveCheck:
-    data = belief.problem.data
+def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> PredictiveCheck:
+    data = draw_set.problem.data
     person = [data.participant] if data.participant else []
-    found = predict(belief, [*predicted_columns(belief.problem, by), *person], draws, None, seed)
+    found = predict(draw_set, [*predicted_columns(draw_set.problem, by), *person], draws, None, seed)
     columns = [name for name in found.groups if name not in person]
     pooled = found.summed(columns)
     codes = combinations(found.groups, columns)[0]

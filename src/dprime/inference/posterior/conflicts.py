@@ -10,9 +10,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from dprime.design.densities import Prior
+from dprime.formulas.densities import Prior
 from dprime.inference.bayes.convergence import coefficient_names
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 
 SURPRISING = 3.0
 _QUANTILES = (np.arange(200) + 0.5) / 200
@@ -43,11 +43,13 @@ def _under(prior: Prior, draws: np.ndarray) -> float:
     return _surprise(np.array([NormalDist().inv_cdf(share) for share in shares.tolist()]))
 
 
-def _absorbed(belief: Belief) -> dict[tuple[str, str], float]:
+def _absorbed(draw_set: DrawSet) -> dict[tuple[str, str], float]:
     """A narrow prior can hold a coefficient still, while every level's effect makes up for it."""
     found: dict[tuple[str, str], float] = {}
-    parts = belief.parts
-    for grouping, sds, effects in zip(belief.problem.design.groupings, parts.sds, parts.effects, strict=True):
+    parts = draw_set.parts
+    for grouping, sds, effects in zip(
+        draw_set.problem.design.groupings, parts.sds, parts.effects, strict=True
+    ):
         centres = (effects.mean(axis=2) / sds).mean(axis=0) * np.sqrt(len(grouping.levels))
         for effect, z in zip(grouping.effects, centres.tolist(), strict=True):
             key = effect.parameter, effect.term
@@ -55,11 +57,11 @@ def _absorbed(belief: Belief) -> dict[tuple[str, str], float]:
     return found
 
 
-def _surprises(belief: Belief) -> Iterator[tuple[str, float]]:
+def _surprises(draw_set: DrawSet) -> Iterator[tuple[str, float]]:
     """In the order of the population's values."""
-    problem, values = belief.problem, belief.values.copy()
+    problem, values = draw_set.problem, draw_set.values.copy()
     problem.rescale(values, to_raw=False)
-    parts, absorbed = problem.hierarchy.split(values), _absorbed(belief)
+    parts, absorbed = problem.hierarchy.split(values), _absorbed(draw_set)
     terms = [(fixed.parameter, term) for fixed in problem.design.fixed for term in fixed.terms]
     priors = [prior for fixed in problem.priors.fixed for prior in fixed.priors]
     for term, prior, draws in zip(terms, priors, parts.coefficients.T, strict=True):
@@ -79,9 +81,9 @@ def _surprises(belief: Belief) -> Iterator[tuple[str, float]]:
             yield f"lkj({eta:g})", _surprise(scores)
 
 
-def conflicts(belief: Belief) -> tuple[Conflict, ...]:
-    if len(belief) < _LEAST_DRAWS:
+def conflicts(draw_set: DrawSet) -> tuple[Conflict, ...]:
+    if len(draw_set) < _LEAST_DRAWS:
         return ()
-    names = coefficient_names(belief.problem.population())
-    found = zip(names, _surprises(belief.thinned(2000)), strict=True)
+    names = coefficient_names(draw_set.problem.population())
+    found = zip(names, _surprises(draw_set.thinned(2000)), strict=True)
     return tuple(Conflict(name, prior, z) for name, (prior, z) in found if abs(z) > SURPRISING)

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from dprime.design.columns import read_column
-from dprime.design.syntax import Node, Statement, is_minus, kind, listed, name_of, spelt, statements
 from dprime.engine.planes import portions
 from dprime.errors import InputError, listing
-from dprime.inference.posterior.belief import Belief
+from dprime.formulas.columns import read_column
+from dprime.formulas.syntax import Node, Statement, is_minus, kind, listed, name_of, spelt, statements
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, PosteriorEstimates, summarised, whose
 from dprime.inference.posterior.grid import (
     MAX_ROWS,
@@ -66,22 +66,22 @@ def _with_direction(draws: np.ndarray, level: float) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class _Asked:
-    belief: Belief
+    draw_set: DrawSet
     known: Mapping[str, Quantity]
     by: tuple[str, ...]
     at: At
     grids: list[Grid] = field(default_factory=list)  # all that were used
 
     def conditions(self, quantity: Quantity) -> list[str]:
-        return [name for name in columns_of(self.belief, quantity, self.by) if name not in self.by]
+        return [name for name in columns_of(self.draw_set, quantity, self.by) if name not in self.by]
 
     def draws(self, quantity: Quantity, at: At) -> tuple[pd.DataFrame, np.ndarray]:
-        self.grids.append(grid := grid_of(self.belief, quantity, self.by, {**self.at, **at}))
-        return grid.settings, draws_on(self.belief, quantity, grid)
+        self.grids.append(grid := grid_of(self.draw_set, quantity, self.by, {**self.at, **at}))
+        return grid.settings, draws_on(self.draw_set, quantity, grid)
 
     def pairs(self, quantity: Quantity, column: str) -> Iterator[_Rows]:
         """Each later level of the column less each earlier one, with all other columns alike."""
-        spread = column not in self.at and is_continuous(self.belief.problem, column)
+        spread = column not in self.at and is_continuous(self.draw_set.problem, column)
         settings, draws = self.draws(quantity, {column: self._low_and_high(column)} if spread else {})
         others = [name for name in settings if name != column]
         alike = list(settings.groupby(others, sort=False).indices.values()) if others else [settings.index]
@@ -89,16 +89,16 @@ class _Asked:
             raise InputError(f"That makes {count:,} contrasts, and the limit is {MAX_ROWS:,}. Name one.")
         pairs = np.array(sorted(pair for rows in alike for pair in combinations(rows, 2)), int).reshape(-1, 2)
         keys = keyed(spelt(quantity.name), settings.drop(columns=list(self.by)))
-        for part in portions(len(pairs), len(self.belief)):
+        for part in portions(len(pairs), len(self.draw_set)):
             earlier, later = pairs[part].T
             yield _Rows(
                 [f"{keys[b]} - {keys[a]}" for a, b in pairs[part]],
                 settings[list(self.by)].iloc[earlier],
-                _with_direction(draws[later] - draws[earlier], self.belief.level),
+                _with_direction(draws[later] - draws[earlier], self.draw_set.level),
             )
 
     def _low_and_high(self, name: str) -> list[float]:
-        column = read_column(name, self.belief.problem.table.cells)
+        column = read_column(name, self.draw_set.problem.table.cells)
         values = column.values[column.codes]
         low, high = np.quantile(values, [0.1, 0.9], method="nearest")
         return [float(f"{end:.6g}") for end in ((low, high) if low < high else (values.min(), values.max()))]
@@ -126,10 +126,10 @@ class _Asked:
         if not np.isfinite(draws).all():
             raise statement.error(0, "This divides by zero, or is too large.")
         levels = pd.DataFrame(shared, columns=list(self.by), index=range(len(shared)), dtype=object)
-        return _Rows([statement.text] * len(shared), levels, _with_direction(draws, self.belief.level))
+        return _Rows([statement.text] * len(shared), levels, _with_direction(draws, self.draw_set.level))
 
     def _term(self, name: Node, where: str = "[]") -> tuple[list[tuple[str, ...]], np.ndarray]:
-        quantity, *more = chosen(self.belief, self.known, name_of(name))
+        quantity, *more = chosen(self.draw_set, self.known, name_of(name))
         if more:
             raise InputError(f"Name one of them, such as {quantity.name}.")
         at = {}
@@ -137,7 +137,7 @@ class _Asked:
             typed, has_value, value = (word.strip() for word in part.partition("="))
             if not has_value:
                 raise InputError(f'Write the column too, as in "{name}[column={typed}]".')
-            if (column := used_column(self.belief.problem, typed)) not in self.conditions(quantity):
+            if (column := used_column(self.draw_set.problem, typed)) not in self.conditions(quantity):
                 raise _independent(quantity.name, [column])
             at[column] = [value]
         settings, draws = self.draws(quantity, at)
@@ -185,17 +185,17 @@ def _between(
 
 
 def contrasts(
-    belief: Belief, texts: Names, between: Names, by: Names, at: Mapping[str, Any] | None
+    draw_set: DrawSet, texts: Names, between: Names, by: Names, at: Mapping[str, Any] | None
 ) -> Contrasts:
-    problem, known = belief.problem, all_quantities(belief)
-    asked = _Asked(belief, known, level_columns(problem, by), checked_at(problem, at))
+    problem, known = draw_set.problem, all_quantities(draw_set)
+    asked = _Asked(draw_set, known, level_columns(problem, by), checked_at(problem, at))
     columns = [used_column(problem, name) for name in listed(between)]
     given = [statement for text in listed(texts) for statement in statements(text, "Contrast")]
     parameters = [quantity for name, quantity in known.items() if name in problem.specification.values]
     rows = [] if given else _between(asked, parameters, columns, "The model")
     for statement in given:
         if statement.text in known or statement.text.isidentifier():
-            rows += _between(asked, chosen(belief, known, statement.text), columns, statement.text)
+            rows += _between(asked, chosen(draw_set, known, statement.text), columns, statement.text)
         elif columns:
             raise statement.error(0, 'between goes with a name alone, such as "d", not with arithmetic.')
         else:
@@ -205,8 +205,8 @@ def contrasts(
         pd.concat([part.levels for part in rows], ignore_index=True),
         pd.concat([part.summary for part in rows], ignore_index=True),
         asked.by,
-        belief.level,
-        belief.source,
-        whose(belief, asked.by, asked.grids),
-        belief.warnings,
+        draw_set.level,
+        draw_set.source,
+        whose(draw_set, asked.by, asked.grids),
+        draw_set.warnings,
     )

@@ -42,7 +42,7 @@ def _coefficients(posterior: Posterior, effects: bool) -> Iterator[Variable]:
 
 def _natural(posterior: Posterior) -> Iterator[Variable]:
     shape = posterior.draws.shape[:2]
-    for name, grid, draws in evaluated(posterior.belief, None, (), {}):
+    for name, grid, draws in evaluated(posterior.draw_set, None, (), {}):
         own = _name(name, "natural") if name in ("chain", "draw") else _name(name)
         if grid.settings.shape[1]:
             yield own, draws.T.reshape(*shape, -1), {_name(name, "condition"): condition_names(grid.settings)}
@@ -78,7 +78,7 @@ def to_datatree(posterior: Posterior, effects: bool, predictive: bool) -> xr.Dat
     }
     groups["observed_data"] = xr.Dataset({"counts": (tuple(axes), parts.totals)}, axes)
     if predictive:
-        counts = posterior.predict(by=person, draws=len(posterior.belief)).counts
+        counts = posterior.predict(by=person, draws=len(posterior.draw_set)).counts
         shape = (*posterior.draws.shape[:2], *parts.totals.shape)
         groups["posterior_predictive"] = _dataset([("counts", counts.reshape(shape), axes)])
     return xr.DataTree.from_dict(groups)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.errors import listing
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import (
     At,
     Grid,
@@ -82,11 +82,11 @@ def summarised(draws: np.ndarray, level: float) -> pd.DataFrame:
     return pd.DataFrame({"mean": draws.mean(axis=1), "sd": sd, "lower": lower, "upper": upper})
 
 
-def whose(belief: Belief, by: Sequence[str], grids: Sequence[Grid]) -> tuple[str, ...]:
+def whose(draw_set: DrawSet, by: Sequence[str], grids: Sequence[Grid]) -> tuple[str, ...]:
     """What the numbers are values of."""
-    counted = groupings_within(belief.problem, by)
+    counted = groupings_within(draw_set.problem, by)
     notes = []
-    if left := [own.name for g, own in enumerate(belief.problem.design.groupings) if g not in counted]:
+    if left := [own.name for g, own in enumerate(draw_set.problem.design.groupings) if g not in counted]:
         notes.append(
             f"For the typical {listing(left)}, whose own effects are zero. On a curved scale that is not the "
             "mean over them."
@@ -97,22 +97,22 @@ def whose(belief: Belief, by: Sequence[str], grids: Sequence[Grid]) -> tuple[str
 
 
 def evaluated(
-    belief: Belief, names: Names, by: tuple[str, ...], at: At
+    draw_set: DrawSet, names: Names, by: tuple[str, ...], at: At
 ) -> Iterator[tuple[str, Grid, np.ndarray]]:
-    known = all_quantities(belief)
-    varying = [quantity for quantity in known.values() if by and varies_by(belief, quantity, by)]
+    known = all_quantities(draw_set)
+    varying = [quantity for quantity in known.values() if by and varies_by(draw_set, quantity, by)]
     grids: dict[tuple[str, ...], Grid] = {}
-    for quantity in chosen(belief, known, names) if names else varying or known.values():
-        if (columns := columns_of(belief, quantity, by)) not in grids:
-            grids[columns] = make_grid(belief.problem, columns, by, at)
-        yield quantity.name, grids[columns], draws_on(belief, quantity, grids[columns])
+    for quantity in chosen(draw_set, known, names) if names else varying or known.values():
+        if (columns := columns_of(draw_set, quantity, by)) not in grids:
+            grids[columns] = make_grid(draw_set.problem, columns, by, at)
+        yield quantity.name, grids[columns], draws_on(draw_set, quantity, grids[columns])
 
 
-def estimates(belief: Belief, names: Names, by: Names, at: Mapping[str, Any] | None) -> PosteriorEstimates:
-    levels, fixed = level_columns(belief.problem, by), checked_at(belief.problem, at)
+def estimates(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> PosteriorEstimates:
+    levels, fixed = level_columns(draw_set.problem, by), checked_at(draw_set.problem, at)
     found = [
-        (name, grid, summarised(draws, belief.level))
-        for name, grid, draws in evaluated(belief, names, levels, fixed)
+        (name, grid, summarised(draws, draw_set.level))
+        for name, grid, draws in evaluated(draw_set, names, levels, fixed)
     ]
     grids = [grid for _, grid, _ in found]
     return PosteriorEstimates(
@@ -120,25 +120,27 @@ def estimates(belief: Belief, names: Names, by: Names, at: Mapping[str, Any] | N
         pd.concat([grid.settings for grid in grids], ignore_index=True).astype(object),
         pd.concat([summary for *_, summary in found], ignore_index=True),
         levels,
-        belief.level,
-        belief.source,
-        whose(belief, levels, grids),
-        belief.warnings,
+        draw_set.level,
+        draw_set.source,
+        whose(draw_set, levels, grids),
+        draw_set.warnings,
     )
 
 
-def without_twins(belief: Belief, names: Names, by: Names = None, at: At | None = None) -> PosteriorEstimates:
+def without_twins(
+    draw_set: DrawSet, names: Names, by: Names = None, at: At | None = None
+) -> PosteriorEstimates:
     """For reading: parameters that a restriction makes equal appear once, as "a = g"."""
-    known, values = all_quantities(belief), belief.problem.specification.values
+    known, values = all_quantities(draw_set), draw_set.problem.specification.values
     alike: dict[object, list[str]] = {}
-    for quantity in chosen(belief, known, names) if names else known.values():
+    for quantity in chosen(draw_set, known, names) if names else known.values():
         alike.setdefault(values.get(quantity.name, quantity.name), []).append(quantity.name)
     titles = {twins[0]: " = ".join(twins) for twins in alike.values()}
-    found = estimates(belief, list(titles), by, at)
+    found = estimates(draw_set, list(titles), by, at)
     return replace(found, names=tuple(titles[name] for name in found.names))
 
 
-def natural_draws(belief: Belief, names: Names, by: Names, at: Mapping[str, Any] | None) -> pd.DataFrame:
-    found = evaluated(belief, names, level_columns(belief.problem, by), checked_at(belief.problem, at))
+def natural_draws(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> pd.DataFrame:
+    found = evaluated(draw_set, names, level_columns(draw_set.problem, by), checked_at(draw_set.problem, at))
     frames = [pd.DataFrame(draws.T, columns=keyed(name, grid.settings)) for name, grid, draws in found]
     return pd.concat(frames, axis=1)

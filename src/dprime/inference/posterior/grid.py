@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import varies
-from dprime.design.arrays import Design
-from dprime.design.binding import bind
-from dprime.design.columns import Column, read_column
-from dprime.design.formulas import columns_of
-from dprime.design.syntax import listed
+from dprime.data.trials import varies
 from dprime.errors import InputError, listing, unknown
+from dprime.formulas.arrays import Design
+from dprime.formulas.binding import bind
+from dprime.formulas.columns import Column, read_column
+from dprime.formulas.defaults import FEW_VALUES
+from dprime.formulas.syntax import listed
+from dprime.formulas.terms import columns_of
 from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.conditions import combinations
 
-FEW_VALUES = 12  # a covariate with no more than these is reported at each of them
 MAX_ROWS = 200_000
 
 At = Mapping[str, Sequence[Any]]

@@ -16,7 +16,7 @@ from dprime.engine.expression import log
 from dprime.engine.pareto import log_mean_exp
 from dprime.engine.planes import evaluate_planes, portions
 from dprime.errors import InputError
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.prior_draws import correlation_matrices
 from dprime.inference.posterior.subsets import Subsets
 
@@ -33,9 +33,9 @@ class Quadratic:
     information: np.ndarray  # (cells, parameters, parameters)
 
 
-def quadratic(belief: Belief) -> Quadratic:
-    hierarchy, values = belief.problem.hierarchy, belief.thinned(_STATES).values.copy()
-    belief.problem.rescale(values, to_raw=False)
+def quadratic(draw_set: DrawSet) -> Quadratic:
+    hierarchy, values = draw_set.problem.hierarchy, draw_set.thinned(_STATES).values.copy()
+    draw_set.problem.rescale(values, to_raw=False)
     likelihood, parts = likelihood_of(hierarchy), hierarchy.split(values)
     blocks = [*(effects.swapaxes(1, 2) for effects in parts.effects), parts.coefficients[:, None]]
     score, information = likelihood.derivatives([list(state) for state in zip(*blocks, strict=True)])
@@ -43,8 +43,10 @@ def quadratic(belief: Belief) -> Quadratic:
     return Quadratic(score + np.einsum("cij,cj->ci", information, centre), information)
 
 
-def log_probabilities(belief: Belief, categories: list[int], planes: np.ndarray, often: bool) -> np.ndarray:
-    hierarchy = belief.problem.hierarchy
+def log_probabilities(
+    draw_set: DrawSet, categories: list[int], planes: np.ndarray, often: bool
+) -> np.ndarray:
+    hierarchy = draw_set.problem.hierarchy
     logs = [log(hierarchy.probabilities[c]) for c in categories]
     # Where a probability is undefined, the sampler too takes it as zero.
     return np.fmax(evaluate_planes(logs, hierarchy.inputs, planes, often), -1e100)
@@ -52,7 +54,7 @@ def log_probabilities(belief: Belief, categories: list[int], planes: np.ndarray,
 
 @dataclass(frozen=True, eq=False)
 class Integrator:
-    belief: Belief
+    draw_set: DrawSet
     units: Subsets
     near: Quadratic | None  # needed where the units have effects
     has_seen: bool  # whether the draws are of a posterior that has seen the units
@@ -60,10 +62,10 @@ class Integrator:
     @cached_property
     def _precisions(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """Of each nested factor's effects, with half their log determinants."""
-        found, parts = {}, self.belief.parts
+        found, parts = {}, self.draw_set.parts
         for g in self.units.nested:
             correlations = correlation_matrices(
-                self.belief.problem.hierarchy.factors[g], parts.correlations[g]
+                self.draw_set.problem.hierarchy.factors[g], parts.correlations[g]
             )
             half = -np.linalg.slogdet(correlations)[1] / 2 - np.log(parts.sds[g]).sum(axis=1)
             found[g] = np.linalg.inv(correlations) / (parts.sds[g][:, :, None] * parts.sds[g][:, None]), half
@@ -73,15 +75,17 @@ class Integrator:
         """For each draw."""
         rows = slice(*np.searchsorted(self.units.subset, [unit, unit + 1]))
         cells, counts = self.units.cell[rows], self.units.counts[rows]
-        others = [g for g in range(len(self.belief.problem.design.groupings)) if g not in self.units.nested]
+        others = [g for g in range(len(self.draw_set.problem.design.groupings)) if g not in self.units.nested]
         if not self.units.nested:
-            parts = portions(len(cells), len(self.belief))
-            return np.sum([self._kernel(counts[p], self.belief.predictors(cells[p])) for p in parts], axis=0)
+            parts = portions(len(cells), len(self.draw_set))
+            return np.sum(
+                [self._kernel(counts[p], self.draw_set.predictors(cells[p])) for p in parts], axis=0
+            )
         levels = [(g, int(level)) for g in self.units.nested for level in np.unique(self._codes(g)[cells])]
-        design, offset = self._design(cells, levels), self.belief.predictors(cells, others)
+        design, offset = self._design(cells, levels), self.draw_set.predictors(cells, others)
         points = int(np.clip(_POINTS_BY_CELLS // len(cells), _FEWEST_POINTS, _MOST_POINTS))
         result = []
-        for part in portions(len(self.belief), max(len(cells) * points, design.shape[2] ** 2 // 10)):
+        for part in portions(len(self.draw_set), max(len(cells) * points, design.shape[2] ** 2 // 10)):
             effects, weights = self._proposed(cells, levels, design, offset[..., part], part, points, rng)
             planes = (design @ effects.reshape(-1, design.shape[2]).T).reshape(*design.shape[:2], -1, points)
             planes += offset[..., part, None]
@@ -89,11 +93,11 @@ class Integrator:
         return np.concatenate(result)
 
     def _codes(self, grouping: int) -> np.ndarray:
-        return self.belief.problem.design.groupings[grouping].codes
+        return self.draw_set.problem.design.groupings[grouping].codes
 
     def _design(self, cells: np.ndarray, levels: list[tuple[int, int]]) -> np.ndarray:
         """(parameters, cells, effects)."""
-        problem = self.belief.problem
+        problem = self.draw_set.problem
         columns = [
             (owner, effect, g, level)
             for g, level in levels
@@ -143,7 +147,7 @@ class Integrator:
         t = rng.standard_normal((draws, points, size))
         t *= np.sqrt(freedom / rng.chisquare(freedom, (draws, points, 1)))
         if self.has_seen:
-            actual = np.hstack([self.belief.parts.effects[g][part, :, level] for g, level in levels])
+            actual = np.hstack([self.draw_set.parts.effects[g][part, :, level] for g, level in levels])
             t[:, :1] = actual[:, None] @ root - centre
         effects = (centre + t) @ inverse
         constant -= np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
@@ -157,11 +161,11 @@ class Integrator:
         """Summed over the cells, which are the planes' second axis. Of few trials, only what was observed."""
         often = len(self.units.labels) > 1
         if (counts > 0).mean() > 0.25:
-            logs = log_probabilities(self.belief, list(range(counts.shape[1])), planes, often)
+            logs = log_probabilities(self.draw_set, list(range(counts.shape[1])), planes, often)
             return np.tensordot(counts.T.astype(float), logs, 2)
         total = np.zeros(planes.shape[2:])
         for category in np.flatnonzero(counts.any(axis=0)).tolist():
             own = np.flatnonzero(counts[:, category])
-            logs = log_probabilities(self.belief, [category], planes[:, own], often)
+            logs = log_probabilities(self.draw_set, [category], planes[:, own], often)
             total += np.tensordot(counts[own, category].astype(float), logs[0], 1)
         return total

@@ -16,7 +16,7 @@ from dprime.engine.planes import portions
 from dprime.engine.threads import run_all, stop_flag
 from dprime.errors import InputError
 from dprime.inference.bayes.progress import progress_bar
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.priors import in_brief
 from dprime.inference.sample import MAX_STORED_VALUES
 from dprime.result import Result, Section
@@ -74,8 +74,8 @@ def _on_all_cores(density: Density, cells: int, positions: np.ndarray) -> tuple[
     return logs, gradients
 
 
-def marginal_likelihood(belief: Belief, draws: int | None, seed: int | None) -> MarginalLikelihood:
-    problem, rng = belief.problem, belief.generator(seed)
+def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) -> MarginalLikelihood:
+    problem, rng = draw_set.problem, draw_set.generator(seed)
     hierarchy, length = problem.hierarchy, checked_count("draws", draws, _USUAL_DRAWS, _FEWEST_DRAWS)
     if _CHAINS * length * hierarchy.size > MAX_STORED_VALUES // 4:
         raise InputError(
@@ -86,7 +86,7 @@ def marginal_likelihood(belief: Belief, draws: int | None, seed: int | None) -> 
         density, positions = whitened_draws(hierarchy, _CHAINS, length, int(rng.integers(2**32)), report)
         target = partial(_on_all_cores, density, len(hierarchy.counts))
         integral = integrate(target, positions, hierarchy.population_size, rng, partial(report, "Bridging"))
-    warnings = belief.warnings
+    warnings = draw_set.warnings
     if not integral.overlap >= _LEAST_OVERLAP:
         warnings += (
             "Too few draws bridge the posterior and its approximation, so the marginal likelihood can be off "

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 
 from dprime.checks import checked_count
-from dprime.data.dataset import Data, Table
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.errors import InputError, listing
 from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.conditions import combinations
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side, summarised
 from dprime.inference.posterior.grid import condition_columns
 from dprime.inference.posterior.replication import replicate, with_new_levels
 from dprime.inference.posterior.subsets import subsets
-from dprime.inference.setup import as_columns
 from dprime.models.model import Model
 from dprime.result import Result, Section
 
@@ -53,7 +53,7 @@ class Predictions(Result):
         if checked_count("draw", draw, 0, 0) >= len(self.counts):
             raise InputError(f"The draws are numbered 0 to {len(self.counts) - 1}, so there is no {draw}.")
         table = Table(self.groups, self.counts[draw])
-        return Data.from_table(table, self.data.categories, self.data.ratings, self.data.participant)
+        return Data.from_table(table, self.data.task, self.data.participant)
 
     def _parts(self) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
         trees = np.array(self.model.definition.tree_of_category)
@@ -85,10 +85,10 @@ class Predictions(Result):
         return [Section(title, self.warnings, notes, side_by_side(first, groups, numbers))]
 
 
-def _new_groupings(belief: Belief, new: Names) -> tuple[int, ...]:
+def _new_groupings(draw_set: DrawSet, new: Names) -> tuple[int, ...]:
     found: set[int] = set()
-    for column in as_columns(belief.problem.data, new):
-        if not (nested := subsets(belief.problem, [column]).nested):
+    for column in draw_set.problem.data.columns(new):
+        if not (nested := subsets(draw_set.problem, [column]).nested):
             raise InputError(
                 f"No formula has a term such as (1 | {column}), so a new {column} would not differ."
             )
@@ -97,26 +97,28 @@ def _new_groupings(belief: Belief, new: Names) -> tuple[int, ...]:
 
 
 def predicted_columns(problem: BayesProblem, by: Names) -> list[str]:
-    return list(dict.fromkeys([*as_columns(problem.data, by), *condition_columns(problem)]))
+    return list(dict.fromkeys([*problem.data.columns(by), *condition_columns(problem)]))
 
 
-def predict(belief: Belief, by: Names, draws: int | None, new: Names, seed: int | None) -> Predictions:
-    problem = belief.problem
+def predict(draw_set: DrawSet, by: Names, draws: int | None, new: Names, seed: int | None) -> Predictions:
+    problem = draw_set.problem
     parts = subsets(problem, predicted_columns(problem, by))
     kept = len(parts.labels) * parts.counts.shape[1]
     usual = int(np.clip(_USUAL_WORK // max(kept, len(parts.cell)), _FEWEST_DRAWS, _USUAL_DRAWS))
-    belief = belief.thinned(checked_count("draws", draws, usual, 1))
-    if len(belief) * kept > MAX_COUNTS:
+    draw_set = draw_set.thinned(checked_count("draws", draws, usual, 1))
+    if len(draw_set) * kept > MAX_COUNTS:
         raise InputError(
-            f"{len(belief):,} draws of {kept:,} counts are more than the limit of {MAX_COUNTS:,}. Take fewer "
-            "draws, or name fewer columns."
+            f"{len(draw_set):,} draws of {kept:,} counts are more than the limit of {MAX_COUNTS:,}. Take "
+            "fewer draws, or name fewer columns."
         )
-    rng, groupings = belief.generator(seed), _new_groupings(belief, new)
-    expected, counts = replicate(with_new_levels(belief, groupings, rng) if groupings else belief, parts, rng)
-    warnings = belief.warnings
-    if undefined := len(belief) - len(counts):
+    rng, groupings = draw_set.generator(seed), _new_groupings(draw_set, new)
+    expected, counts = replicate(
+        with_new_levels(draw_set, groupings, rng) if groupings else draw_set, parts, rng
+    )
+    warnings = draw_set.warnings
+    if undefined := len(draw_set) - len(counts):
         problem_found = (
-            f"The model's probabilities cannot be computed at {undefined:,} of {len(belief):,} draws"
+            f"The model's probabilities cannot be computed at {undefined:,} of {len(draw_set):,} draws"
         )
         if not len(counts):
             raise InputError(f"{problem_found}. Narrow its priors.")
@@ -129,7 +131,7 @@ def predict(belief: Belief, by: Names, draws: int | None, new: Names, seed: int 
         expected,
         counts,
         tuple(problem.design.groupings[g].name for g in groupings),
-        belief.level,
-        belief.source,
+        draw_set.level,
+        draw_set.source,
         warnings,
     )

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dprime.engine.bayes.hierarchy import Factor
+from dprime.engine.bayes.hierarchy import GroupingFactor
 from dprime.inference.bayes.problem import BayesProblem
 
 
-def correlation_matrices(factor: Factor, correlations: np.ndarray) -> np.ndarray:
+def correlation_matrices(factor: GroupingFactor, correlations: np.ndarray) -> np.ndarray:
     """(draws, effects, effects) from (draws, pairs)."""
     matrices = np.tile(np.eye(len(factor.parameters)), (len(correlations), 1, 1))
     for (a, b), values in zip(factor.pairs, correlations.T, strict=True):
@@ -15,7 +15,7 @@ def correlation_matrices(factor: Factor, correlations: np.ndarray) -> np.ndarray
 
 
 def draw_effects(
-    factor: Factor, sds: np.ndarray, correlations: np.ndarray, rng: np.random.Generator
+    factor: GroupingFactor, sds: np.ndarray, correlations: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """(draws, effects, levels) for levels that have not been seen."""
     values, vectors = np.linalg.eigh(correlation_matrices(factor, correlations))  # they may be singular

@@ -10,10 +10,10 @@ import pandas as pd
 
 from dprime.checks import checked_count
 from dprime.data.dataset import Data
-from dprime.design.specification import Specification
 from dprime.errors import listing
-from dprime.inference.bayes.problem import BayesProblem, pose
-from dprime.inference.posterior.belief import Belief
+from dprime.formulas.specification import Specification
+from dprime.inference.bayes.problem import BayesProblem, bayes_problem
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import covariates
 from dprime.inference.posterior.prior_draws import draw_from_prior
 from dprime.inference.posterior.queries import Queries
@@ -34,13 +34,13 @@ class PriorSummary(Queries):
 
     @cached_property
     def problem(self) -> BayesProblem:
-        return pose(self.specification, self.data, self.prior_texts)
+        return bayes_problem(self.specification, self.data, self.prior_texts)
 
     @cached_property
-    def belief(self) -> Belief:
+    def draw_set(self) -> DrawSet:
         draws = int(np.clip(_MOST_VALUES // self.problem.hierarchy.size, 500, _DRAWS))
         values = draw_from_prior(self.problem, draws, np.random.default_rng(self.seed))
-        return Belief(self.problem, values, self.level, self.seed, "prior")
+        return DrawSet(self.problem, values, self.level, self.seed, "prior")
 
     def to_frame(self) -> pd.DataFrame:
         return self.problem.priors.to_frame()
@@ -78,6 +78,8 @@ def priors(
     restrict: Any = (),
     priors: Texts | Mapping[str, str] = (),
     *,
+    bias_by: Texts = (),
+    strength_by: Texts = (),
     seed: int | None = None,
     level: float = 0.95,
     pool: bool = False,
@@ -86,8 +88,18 @@ def priors(
 
     The result has a posterior's `estimates`, `contrast`, `predict` and `plot`, all under the priors alone.
     """
-    specification, data = set_up(model, data, formulas, restrict, pool=pool, hierarchical=True)
-    problem = pose(specification, data, priors)
+    specification, data = set_up(
+        model,
+        data,
+        formulas,
+        restrict,
+        bias_by=bias_by,
+        strength_by=strength_by,
+        pool=pool,
+        hierarchical=True,
+        has_priors=bool(priors),
+    )
+    problem = bayes_problem(specification, data, priors)
     summary = PriorSummary(
         specification, data, problem.priors.overrides, checked_count("seed", seed, 0, 0), level
     )

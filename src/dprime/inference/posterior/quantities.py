@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dprime.design.syntax import listed
 from dprime.engine.calculus import symbols_in
 from dprime.engine.expression import Expr
 from dprime.engine.planes import evaluate_planes, portions
 from dprime.engine.threads import mapped
 from dprime.errors import InputError, unknown
-from dprime.inference.posterior.belief import Belief
+from dprime.formulas.syntax import listed
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import At, Grid, columns_behind, groupings_within, make_grid
 from dprime.models.definition import SWEEP
 
@@ -26,16 +26,16 @@ class Quantity:
     parameters: tuple[int, ...]  # the free ones that it depends on
 
 
-def quantity_of(belief: Belief, name: str, expressions: Sequence[Expr]) -> Quantity:
-    outputs = belief.linked(expressions)
+def quantity_of(draw_set: DrawSet, name: str, expressions: Sequence[Expr]) -> Quantity:
+    outputs = draw_set.linked(expressions)
     used = set(symbols_in(outputs))
-    inputs = belief.problem.hierarchy.inputs
+    inputs = draw_set.problem.hierarchy.inputs
     return Quantity(name, outputs, tuple(p for p, symbol in enumerate(inputs) if symbol in used))
 
 
-def all_quantities(belief: Belief) -> dict[str, Quantity]:
+def all_quantities(draw_set: DrawSet) -> dict[str, Quantity]:
     """Those that the restrictions leave free to vary."""
-    specification = belief.problem.specification
+    specification = draw_set.problem.specification
     definition = specification.model.definition
     named: dict[str, Sequence[Expr]] = {p.name: [p.symbol] for p in definition.parameters}
     further: dict[str, Sequence[Expr]] = {name: [value] for name, value in definition.derived}
@@ -44,11 +44,11 @@ def all_quantities(belief: Belief) -> dict[str, Quantity]:
     if definition.thresholds not in map(tuple, named.values()):
         further |= {f"threshold{k}": [value] for k, value in enumerate(definition.thresholds, 1)}
     named |= {name: outputs for name, outputs in further.items() if name not in named}
-    found = (quantity_of(belief, name, outputs) for name, outputs in named.items())
+    found = (quantity_of(draw_set, name, outputs) for name, outputs in named.items())
     return {quantity.name: quantity for quantity in found if quantity.parameters}
 
 
-def chosen(belief: Belief, known: Mapping[str, Quantity], names: str | Sequence[str]) -> list[Quantity]:
+def chosen(draw_set: DrawSet, known: Mapping[str, Quantity], names: str | Sequence[str]) -> list[Quantity]:
     """The name "thresholds" stands for all of them."""
     picked = []
     for name in listed(names):
@@ -56,61 +56,61 @@ def chosen(belief: Belief, known: Mapping[str, Quantity], names: str | Sequence[
             picked.append(known[name])
         elif name == "thresholds" and (own := [q for q in known.values() if q.name.startswith(name[:-1])]):
             picked += own
-        elif name in belief.problem.specification.values:
+        elif name in draw_set.problem.specification.values:
             raise InputError(f"{name} is held at one value, so there is nothing to estimate.")
         else:
             raise unknown("quantity", name, known)
     return picked
 
 
-def varies_by(belief: Belief, quantity: Quantity, by: Sequence[str]) -> bool:
-    problem = belief.problem
+def varies_by(draw_set: DrawSet, quantity: Quantity, by: Sequence[str]) -> bool:
+    problem = draw_set.problem
     owners = {p for g in groupings_within(problem, by) for p in problem.hierarchy.factors[g].parameters}
-    return bool(owners & set(quantity.parameters) or set(by) & set(columns_of(belief, quantity, ())))
+    return bool(owners & set(quantity.parameters) or set(by) & set(columns_of(draw_set, quantity, ())))
 
 
-def columns_of(belief: Belief, quantity: Quantity, by: Sequence[str]) -> tuple[str, ...]:
+def columns_of(draw_set: DrawSet, quantity: Quantity, by: Sequence[str]) -> tuple[str, ...]:
     """The columns whose values matter to it, in the order of the formulas."""
-    problem = belief.problem
+    problem = draw_set.problem
     used = columns_behind(problem, quantity.parameters, groupings_within(problem, by))
     return tuple(name for name in problem.specification.columns if name in used)
 
 
-def grid_of(belief: Belief, quantity: Quantity, by: Sequence[str], at: At) -> Grid:
-    return make_grid(belief.problem, columns_of(belief, quantity, by), by, at)
+def grid_of(draw_set: DrawSet, quantity: Quantity, by: Sequence[str], at: At) -> Grid:
+    return make_grid(draw_set.problem, columns_of(draw_set, quantity, by), by, at)
 
 
-def draws_on(belief: Belief, quantity: Quantity, grid: Grid) -> np.ndarray:
+def draws_on(draw_set: DrawSet, quantity: Quantity, grid: Grid) -> np.ndarray:
     """(places, draws)."""
     is_area = len(quantity.outputs) == 2
-    result = np.empty((len(grid.cells), len(belief)))
+    result = np.empty((len(grid.cells), len(draw_set)))
 
     def fill(part: slice) -> None:
-        planes = belief.predictors(grid.cells[part], grid.groupings, grid.design, quantity.parameters)
+        planes = draw_set.predictors(grid.cells[part], grid.groupings, grid.design, quantity.parameters)
         if is_area:
-            curve = roc_points(belief, quantity, planes, _CHORDS)
+            curve = roc_points(draw_set, quantity, planes, _CHORDS)
             result[part] = (4 * _under(curve) - _under(curve[:, ::2])) / 3
         else:
-            result[part] = evaluate_planes(quantity.outputs, _inputs(belief, quantity), planes)[0]
+            result[part] = evaluate_planes(quantity.outputs, _inputs(draw_set, quantity), planes)[0]
 
-    mapped(fill, portions(len(grid.cells), len(belief) * (_CHORDS if is_area else 1)))
+    mapped(fill, portions(len(grid.cells), len(draw_set) * (_CHORDS if is_area else 1)))
     return result
 
 
-def roc_points(belief: Belief, roc: Quantity, planes: np.ndarray, chords: int) -> np.ndarray:
+def roc_points(draw_set: DrawSet, roc: Quantity, planes: np.ndarray, chords: int) -> np.ndarray:
     """(2, points, places, draws): false-alarm and hit rates, from the strictest criterion on.
 
     Where the curve is made of straight pieces, every corner is among the even points.
     """
-    pieces = 2 * (belief.problem.specification.model.definition.ratings or 2)
+    pieces = 2 * (draw_set.problem.specification.model.definition.ratings or 2)
     sweep = np.clip(np.linspace(0, 1, pieces * math.ceil(chords / pieces) + 1), 1e-12, 1 - 1e-12)
     swept = np.empty((len(planes) + 1, len(sweep), *planes.shape[1:]))
     swept[:-1], swept[-1] = planes[:, None], sweep[:, None, None]
-    return evaluate_planes(roc.outputs, [*_inputs(belief, roc), SWEEP], swept)
+    return evaluate_planes(roc.outputs, [*_inputs(draw_set, roc), SWEEP], swept)
 
 
-def _inputs(belief: Belief, quantity: Quantity) -> list[Expr]:
-    return [belief.problem.hierarchy.inputs[p] for p in quantity.parameters]
+def _inputs(draw_set: DrawSet, quantity: Quantity) -> list[Expr]:
+    return [draw_set.problem.hierarchy.inputs[p] for p in quantity.parameters]
 
 
 def _under(curve: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import (
     Names,
     PosteriorEstimates,
@@ -29,7 +29,7 @@ _MOST_PRINTED = 80  # estimates
 class Queries(Result):
     @property
     @abstractmethod
-    def belief(self) -> Belief:
+    def draw_set(self) -> DrawSet:
         """The draws of all chains, with the problem that they belong to."""
 
     def estimates(
@@ -40,13 +40,13 @@ class Queries(Result):
         They are the typical participant's, or with `by="participant"` each one's own. `at` picks levels of a
         factor or values of a covariate, as in `{"lag": [0, 10]}`.
         """
-        return estimates(self.belief, quantities, by, at)
+        return estimates(self.draw_set, quantities, by, at)
 
     def draws_of(
         self, quantities: Names = None, *, by: Names = None, at: Mapping[str, Any] | None = None
     ) -> pd.DataFrame:
         """The draws behind `estimates`: a column for each, such as `d[depth=deep]`."""
-        return natural_draws(self.belief, quantities, by, at)
+        return natural_draws(self.draw_set, quantities, by, at)
 
     def contrast(
         self,
@@ -64,7 +64,7 @@ class Queries(Result):
         """
         from dprime.inference.posterior.contrasts import contrasts
 
-        return contrasts(self.belief, what, between, by, at)
+        return contrasts(self.draw_set, what, between, by, at)
 
     def predict(
         self, *, by: Names = None, new: Names = None, draws: int | None = None, seed: int | None = None
@@ -75,10 +75,10 @@ class Queries(Result):
         """
         from dprime.inference.posterior.predictions import predict
 
-        return predict(self.belief, by, draws, new, seed)
+        return predict(self.draw_set, by, draws, new, seed)
 
     def _estimates_section(self) -> Section:
-        (section,) = without_twins(self.belief, None).sections()
+        (section,) = without_twins(self.draw_set, None).sections()
         assert section.table is not None
         text = section.text
         if len(section.table) > _MOST_PRINTED:

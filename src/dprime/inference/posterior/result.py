@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.dataset import Data
-from dprime.design.specification import Specification
+from dprime.formulas.specification import Specification
 from dprime.inference.bayes.convergence import cautions, summarise
-from dprime.inference.bayes.problem import BayesProblem, pose
-from dprime.inference.posterior.belief import Belief
+from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.posterior.conflicts import Conflict, conflicts
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.queries import Queries
 from dprime.inference.setup import describe_input, input_document
 from dprime.models.model import Model
@@ -53,7 +53,7 @@ class Posterior(Queries):
 
     @cached_property
     def problem(self) -> BayesProblem:
-        return pose(self.specification, self.data, self.prior_texts)
+        return bayes_problem(self.specification, self.data, self.prior_texts)
 
     @property
     def divergences(self) -> int:
@@ -70,14 +70,14 @@ class Posterior(Queries):
         return cautions(self.coefficients, self.statistics, self.interrupted)
 
     @cached_property
-    def belief(self) -> Belief:
+    def draw_set(self) -> DrawSet:
         values = self.draws.reshape(-1, self.draws.shape[-1])
-        return Belief(self.problem, values, self.level, self.seed, warnings=self.warnings)
+        return DrawSet(self.problem, values, self.level, self.seed, warnings=self.warnings)
 
     @cached_property
     def prior_conflicts(self) -> tuple[Conflict, ...]:
         """The priors that the data contradict."""
-        return conflicts(self.belief)
+        return conflicts(self.draw_set)
 
     @cached_property
     def priors(self) -> PriorSummary:
@@ -95,13 +95,13 @@ class Posterior(Queries):
         """
         from dprime.inference.posterior.checks import check
 
-        return check(self.belief, by, draws, seed)
+        return check(self.draw_set, by, draws, seed)
 
     def marginal_likelihood(self, *, draws: int | None = None, seed: int | None = None) -> MarginalLikelihood:
         """By bridge sampling, for which four fresh chains of `draws` are sampled. More lessen the error."""
         from dprime.inference.posterior.marginal import marginal_likelihood
 
-        return marginal_likelihood(self.belief, draws, seed)
+        return marginal_likelihood(self.draw_set, draws, seed)
 
     def cross_validate(
         self, leave_out: str | None = None, *, refits: int | None = None, seed: int | None = None
@@ -114,7 +114,7 @@ class Posterior(Queries):
         """
         from dprime.inference.posterior.validation import cross_validate
 
-        return cross_validate(self.belief, leave_out, refits, seed)
+        return cross_validate(self.draw_set, leave_out, refits, seed)
 
     def to_datatree(self, *, effects: bool = True, predictive: bool = False) -> DataTree:
         """In ArviZ's layout. `effects` includes each level's own; `predictive` adds simulated counts."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import varies
-from dprime.data.labels import labelled
-from dprime.design.columns import read_column
+from dprime.data.tables.labels import labelled
+from dprime.data.trials import varies
+from dprime.formulas.columns import read_column
 from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.conditions import combinations
 

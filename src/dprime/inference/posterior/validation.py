@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dprime.checks import checked_count
-from dprime.data.dataset import varies
+from dprime.data.trials import varies
 from dprime.engine.pareto import highest_good_k
 from dprime.errors import InputError
 from dprime.inference.bayes.problem import BayesProblem
-from dprime.inference.posterior.belief import Belief
-from dprime.inference.posterior.leaving_out import Levels, Pointwise, Trials, are_negligible, pointwise
+from dprime.inference.posterior.draws import DrawSet
+from dprime.inference.posterior.leaving_out import LeftOutLevels, Pointwise, Trials, are_negligible, pointwise
 from dprime.inference.posterior.subsets import subsets
 from dprime.result import Result, Section
 
@@ -102,7 +102,7 @@ def usual_unit(problem: BayesProblem) -> str:
 
 
 def _by_trial(trials: Trials, found: Pointwise) -> pd.DataFrame:
-    problem = trials.belief.problem
+    problem = trials.draw_set.problem
     data, unit = problem.data, np.zeros(problem.table.counts.T.shape, np.int64)
     unit[trials.places] = np.arange(len(found.k))
     place = unit[data.category, data.locate(problem.specification.columns)[1]]
@@ -131,20 +131,20 @@ def _notes(problem: BayesProblem, unit: str, has_effects: bool) -> tuple[str, ..
 
 
 def cross_validate(
-    belief: Belief, leave_out: str | None, refits: int | None, seed: int | None
+    draw_set: DrawSet, leave_out: str | None, refits: int | None, seed: int | None
 ) -> CrossValidation:
-    problem, rng = belief.problem, belief.generator(seed)
-    if len(belief) < _FEWEST_DRAWS:
+    problem, rng = draw_set.problem, draw_set.generator(seed)
+    if len(draw_set) < _FEWEST_DRAWS:
         raise InputError(
-            f"Cross-validation needs at least {_FEWEST_DRAWS} draws, and there are {len(belief)}."
+            f"Cross-validation needs at least {_FEWEST_DRAWS} draws, and there are {len(draw_set)}."
         )
     allowed = None if refits is None else checked_count("refits", refits, 0, 0)
-    belief = belief.thinned(
+    draw_set = draw_set.thinned(
         int(np.clip(_USUAL_WORK // len(problem.table.counts), _MOST_DRAWS_OF_LARGE, _MOST_DRAWS))
     )
     unit = usual_unit(problem) if leave_out is None else str(leave_out)
     if unit.lower() in (TRIAL, "trials"):
-        unit, trials, has_effects = TRIAL, Trials(belief), False
+        unit, trials, has_effects = TRIAL, Trials(draw_set), False
         found = pointwise(trials, allowed, rng)
         table = _by_trial(trials, found)
     else:
@@ -154,11 +154,11 @@ def cross_validate(
             raise InputError(
                 f'"{unit}" has only one level, so leaving it out leaves nothing. Leave out "trial".'
             )
-        found, has_effects = pointwise(Levels(belief, parts), allowed, rng), bool(parts.nested)
+        found, has_effects = pointwise(LeftOutLevels(draw_set, parts), allowed, rng), bool(parts.nested)
         table = pd.concat(
             [parts.labels[unit].astype(str).rename("level"), pd.DataFrame(found._asdict())], axis=1
         ).assign(weight=1)
-    limit, notes = highest_good_k(len(belief)), _notes(problem, unit, has_effects)
+    limit, notes = highest_good_k(len(draw_set)), _notes(problem, unit, has_effects)
     doubtful = int(((found.k > limit) & ~found.refitted).sum())
     if doubtful and allowed is None and unit == TRIAL and are_negligible(trials, found.k):
         notes += ("Trials with a high Pareto k are at most one in 1,000, too few to need refits.",)
@@ -171,5 +171,5 @@ def cross_validate(
         doubtful,
         int(found.refitted.sum()),
         notes,
-        belief.warnings,
+        draw_set.warnings,
     )

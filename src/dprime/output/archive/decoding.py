@@ -1,7 +1,6 @@
 """From JSON and arrays to a result. Only the listed classes are made, and nothing in a file runs."""
 
 import warnings
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,9 @@ from dprime.output.archive.specifications import specification_from
 from dprime.output.strict_json import plain
 from dprime.output.text import printable
 from dprime.result import Result
+from dprime.tasks.registry import task_for
 
-_REBUILT: dict[str, Any] = {"frame": frame_from, "specification": specification_from}
+_REBUILT: dict[str, Any] = {"frame": frame_from, "specification": specification_from, "task": task_for}
 
 
 class _Decoder:
@@ -60,8 +60,9 @@ class _Decoder:
         if name in _REBUILT:
             return _REBUILT[name](**parts)
         kind, remembered = stored_class(name), {field: parts.pop(field) for field in REMEMBERED.get(name, ())}
-        if odd := parts.keys() ^ {field.name for field in fields(kind)}:
-            raise ValueError(f'"{name}" lacks or should not have {", ".join(sorted(odd))}')
+        if "ratings" in parts and name == "data":
+            del parts["ratings"]
+            parts["task"] = task_for(parts.pop("categories"), has_confidence=parts["account"].has_confidence)
         made = kind(**parts)
         vars(made).update(remembered)
         check_parts(made)

@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.dataset import Data
-from dprime.design.specification import Specification
 from dprime.errors import InputError
+from dprime.formulas.specification import Specification
 from dprime.models.model import Model
 from dprime.models.records import model_record
 from dprime.output.archive import container
 from dprime.output.archive.classes import REMEMBERED, stored_name
 from dprime.output.archive.frames import frame_fields
 from dprime.output.archive.specifications import specification_fields
+from dprime.tasks.task import Task
 
 
 class _Encoder:
@@ -63,6 +64,8 @@ class _Encoder:
 def _taken_apart(value: Any, data: Data | None) -> tuple[str, dict[str, Any]]:
     if isinstance(value, pd.DataFrame):
         return "frame", frame_fields(value)
+    if isinstance(value, Task):
+        return "task", {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Specification):
         return "specification", specification_fields(value, data)
     if (name := stored_name(type(value))) is None:

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data, Table
+from dprime.data.dataset import Data
+from dprime.data.trials import Table
 from dprime.inference.fits import Fits
 from dprime.inference.ml.estimates import Estimates
 from dprime.inference.posterior.result import Posterior
@@ -20,7 +21,6 @@ def _is_sound(part: object) -> bool:
             return (
                 _are_indices(part.category, len(rows), len(part.categories))
                 and _are_indices(part.count, len(rows), np.inf)
-                and part.ratings in (None, len(part.categories) / 2)
                 and part.participant in (None, *rows)
             )
         case Table(cells=pd.DataFrame() as cells):

@@ -29,7 +29,7 @@ _PLAIN_RATING = re.compile(r"[-+.\d]+|\D+")  # a number or words; not "r1", or a
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class CategoryLayout:
     """How the categories are laid out: as two classes side by side, or tree after tree."""
 
     labels: tuple[str, ...]  # of one class's answers, or of all categories
@@ -38,7 +38,7 @@ class Answers:
     title: str = ""
 
     @classmethod
-    def of(cls, data: Data | None, definition: Definition | None = None) -> "Answers":
+    def of(cls, data: Data | None, definition: Definition | None = None) -> "CategoryLayout":
         source = data or definition
         assert source is not None
         if ratings := source.ratings:
@@ -73,7 +73,7 @@ class Answers:
         name_ticks(axes, self.labels, inches, None if self.paired else self.places)
 
 
-def draw_bars(axes: Axes, answers: Answers, shares: np.ndarray) -> dict[str, Artist]:
+def draw_bars(axes: Axes, answers: CategoryLayout, shares: np.ndarray) -> dict[str, Artist]:
     """Returns the entries for a legend."""
     looks = _CLASS_LOOKS if answers.paired else {"Observed": (BLUE, None, 0)}
     parts = zip(
@@ -94,7 +94,7 @@ def draw_bars(axes: Axes, answers: Answers, shares: np.ndarray) -> dict[str, Art
 
 
 def draw_expected(
-    axes: Axes, answers: Answers, shares: np.ndarray, interval: Sequence[np.ndarray] | None = None
+    axes: Axes, answers: CategoryLayout, shares: np.ndarray, interval: Sequence[np.ndarray] | None = None
 ) -> Artist:
     if interval is not None:
         axes.vlines(answers.places, interval[0], interval[1], color=BLACK, linewidth=0.9, zorder=3)
@@ -103,7 +103,7 @@ def draw_expected(
 
 
 def bar_figure(
-    answers: Answers,
+    answers: CategoryLayout,
     titles: Sequence[str],
     observed: np.ndarray,
     expected: np.ndarray | None = None,

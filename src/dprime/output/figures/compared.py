@@ -12,13 +12,13 @@ from matplotlib.ticker import MaxNLocator
 
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.fits import Fits
-from dprime.output.figures.bars import Answers
+from dprime.output.figures.bars import CategoryLayout
 from dprime.output.figures.curves import curve_layer, distinct_curves
 from dprime.output.figures.fitted import grid_parts, has_grid, has_roc
 from dprime.output.figures.grid import Layer, grid_figure
 from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import draw_curve, draw_expected_points, draw_points, roc_axes
-from dprime.output.figures.selection import Columns, Selection, Split, Where, select
+from dprime.output.figures.selection import Columns, Partition, Selection, Where, select
 from dprime.output.figures.style import (
     BLACK,
     BLUE,
@@ -50,10 +50,13 @@ def _with_roc(comparison: Comparison) -> dict[int, Fits]:
     return {place: fits for place, fits in enumerate(comparison.fits) if has_roc(fits)}
 
 
-def _draw_residuals(axes: Axes, models: Mapping[int, Fits], series: Split, inches: float) -> None:
+def _draw_residuals(axes: Axes, models: Mapping[int, Fits], series: Partition, inches: float) -> None:
     """Pearson residuals: condition after condition, and within each, class after class or tree after tree."""
     first = next(iter(models.values()))
-    answers, observed = Answers.of(first.data, first.model.definition), series.summed(first.table.counts)
+    answers, observed = (
+        CategoryLayout.of(first.data, first.model.definition),
+        series.summed(first.table.counts),
+    )
     within = np.arange(len(answers.tree)) + 0.8 * answers.tree
     places = within + (within[-1] + 2.6) * np.arange(len(series))[:, None]
     axes.axhspan(-2, 2, color=FAINT, alpha=0.3, linewidth=0)
@@ -105,7 +108,7 @@ def _finished(
     return figure
 
 
-def _draw_rocs(pair: Sequence[Axes], models: Mapping[int, Fits], series: Split) -> dict[str, Artist]:
+def _draw_rocs(pair: Sequence[Axes], models: Mapping[int, Fits], series: Partition) -> dict[str, Artist]:
     first = next(iter(models.values()))
     observed, entries = series.summed(first.table.counts), {}
     curves = {place: distinct_curves(fits, series) for place, fits in models.items()}

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from dprime.design.binding import bind
 from dprime.engine.calculus import symbols_in
 from dprime.engine.expression import NUMBER
+from dprime.formulas.binding import bind
 from dprime.inference.conditions import conditions_of
 from dprime.inference.fits import Fits
 from dprime.models import curves
 from dprime.output.figures.grid import Layer
 from dprime.output.figures.roc import operating_points
-from dprime.output.figures.selection import Split
+from dprime.output.figures.selection import Partition
 from dprime.output.figures.style import Mark
 
 
@@ -41,7 +41,7 @@ def _joined_points(expected: np.ndarray, points: int) -> np.ndarray:
     return np.pad(rates, [(0, 0), (0, 0), (0, points - rates.shape[2])], constant_values=np.nan)
 
 
-def part_curves(fits: Fits, parts: Split, points: int) -> np.ndarray:
+def part_curves(fits: Fits, parts: Partition, points: int) -> np.ndarray:
     """(2, parts, about `points`): each part's false-alarm and hit rates over all criteria.
 
     A part whose cells have different curves, or none, gets the points of its summed expected counts, joined.
@@ -64,7 +64,7 @@ def part_curves(fits: Fits, parts: Split, points: int) -> np.ndarray:
     return lines
 
 
-def distinct_curves(fits: Fits, series: Split) -> np.ndarray:
+def distinct_curves(fits: Fits, series: Partition) -> np.ndarray:
     """(curves, 2, points): one for each series, or one in all where they lie on the same."""
     lines = np.moveaxis(part_curves(fits, series, 300), 1, 0)
     if (lines == lines[0]).all():
@@ -86,10 +86,10 @@ def _one_curve_a_fit(fits: Fits) -> bool:
     return roc is not None and not within and set(fits.by) <= {fits.data.participant}
 
 
-def has_one_curve(fits: Fits, panels: Split) -> bool:
+def has_one_curve(fits: Fits, panels: Partition) -> bool:
     """Whether the conditions within each panel differ in bias alone."""
     return _one_curve_a_fit(fits) and len(np.unique(fits.group[panels.cells])) == len(panels)
 
 
-def curve_layer(fits: Fits, panels: Split, label: str, mark: Mark) -> Layer:
+def curve_layer(fits: Fits, panels: Partition, label: str, mark: Mark) -> Layer:
     return Layer(label, mark, curves=part_curves(fits, panels, 48))

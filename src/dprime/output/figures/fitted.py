@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from dprime.engine.expression import NUMBER
 from dprime.errors import unknown
 from dprime.inference.fits import Fits
-from dprime.output.figures.bars import Answers, bar_figure
+from dprime.output.figures.bars import CategoryLayout, bar_figure
 from dprime.output.figures.curves import curve_layer, distinct_curves, has_one_curve, part_curves
 from dprime.output.figures.grid import Layer, grid_figure
 from dprime.output.figures.registry import draws
@@ -21,7 +21,7 @@ from dprime.output.figures.roc import (
     draw_points,
     roc_pair,
 )
-from dprime.output.figures.selection import Columns, Split, Where, select, select_estimates, split
+from dprime.output.figures.selection import Columns, Partition, Where, select, select_estimates, split
 from dprime.output.figures.strips import Strip, strip_figure
 from dprime.output.figures.style import BLACK, BLUE, GREY, OBSERVED, Mark, caption, legend, mark
 
@@ -75,7 +75,7 @@ def fitted_roc(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure
 def fitted_bars(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure:
     chosen, answers = (
         select(fits.data, fits.table.cells, by, where),
-        Answers.of(fits.data, fits.model.definition),
+        CategoryLayout.of(fits.data, fits.model.definition),
     )
     observed, expected = (answers.shares(chosen.series.summed(n)) for n in (fits.table.counts, fits.expected))
     figure = bar_figure(answers, chosen.series.headings, observed, expected, expected_label="Fitted")
@@ -101,7 +101,7 @@ def _usual_parameters(fits: Fits, names: Sequence[str]) -> dict[str, str]:
     return {" = ".join(alike): alike[0] for alike in list(equal.values())[:_MOST_PARAMETERS]}
 
 
-def _strip(fits: Fits, columns: dict[str, int], series: Split, units: Split) -> Strip:
+def _strip(fits: Fits, columns: dict[str, int], series: Partition, units: Partition) -> Strip:
     estimates, within = fits.estimates, list(columns)
     heads = {condition.partition("=")[0] for condition in within}
     title = heads.pop() if len(heads) == 1 and not any(":" in condition for condition in within) else ""
@@ -138,7 +138,7 @@ def fitted_estimates(fits: Fits, *, parameters: str | Sequence[str] = (), where:
     return _captioned(strip_figure(strips, chosen.units.labels, chosen.units.title, fits.level), fits, "")
 
 
-def grid_parts(fits: Fits, where: Where) -> tuple[Split, Split]:
+def grid_parts(fits: Fits, where: Where) -> tuple[Partition, Partition]:
     """The panels, which are participants or else the groups, and the conditions within a panel."""
     cells, participant = fits.table.cells, fits.data.participant
     series = select(fits.data, cells, None, where).series

@@ -11,7 +11,7 @@ from dprime.engine.calculus import symbols_in
 from dprime.errors import InputError
 from dprime.models.model import Model
 from dprime.models.values import as_numbers, checked_thresholds
-from dprime.output.figures.bars import Answers, draw_bars
+from dprime.output.figures.bars import CategoryLayout, draw_bars
 from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import draw_curve, draw_expected_points, roc_axes
 from dprime.output.figures.style import BLACK, GREY, PAGE_WIDTH, Mark, caption, legend, mark, new_figure
@@ -56,7 +56,7 @@ def model_predictions(model: Model, /, **given: Any) -> Figure:
         p for p in model.parameters if p.held_at is None and not (p.maps_responses and p.symbol in placed)
     ]
     values = {p.name: p.initial for p in wanted} | given
-    probabilities, answers = model.probabilities(**values).ravel(), Answers.of(None, definition)
+    probabilities, answers = model.probabilities(**values).ravel(), CategoryLayout.of(None, definition)
     parts = (
         ["evidence"] * bool(definition.densities)
         + ["bars"]

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from dprime.data.dataset import Data, Table
+from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates
+from dprime.data.trials import Table
 from dprime.errors import unknown
 from dprime.inference.measures.result import Measures
-from dprime.output.figures.bars import Answers, bar_figure
+from dprime.output.figures.bars import CategoryLayout, bar_figure
 from dprime.output.figures.grid import Layer, grid_figure
 from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import (
@@ -84,7 +85,7 @@ def data_roc(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
 @draws(Data, "bars")
 def data_bars(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
     table, columns = _tabulated(data, by, where)
-    chosen, answers = select(data, table.cells, columns, where), Answers.of(data)
+    chosen, answers = select(data, table.cells, columns, where), CategoryLayout.of(data)
     figure = bar_figure(answers, chosen.series.headings, answers.shares(chosen.series.summed(table.counts)))
     caption(figure, chosen.caption)
     return figure

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from dprime.data.account import counted
-from dprime.design.syntax import listed
 from dprime.errors import unknown
+from dprime.formulas.syntax import listed
 from dprime.output.figures.registry import draws
 from dprime.output.figures.style import (
     BLUE,

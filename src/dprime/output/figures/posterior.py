@@ -11,10 +11,10 @@ from dprime.inference.posterior.predictions import Predictions
 from dprime.inference.posterior.priors import PriorSummary
 from dprime.inference.posterior.queries import Queries
 from dprime.inference.posterior.result import Posterior
-from dprime.output.figures.bars import Answers, bar_figure
+from dprime.output.figures.bars import CategoryLayout, bar_figure
 from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import draw_band, draw_curve, draw_expected_points, draw_points, roc_pair
-from dprime.output.figures.selection import Columns, Selection, Split, Where, named_columns, select
+from dprime.output.figures.selection import Columns, Partition, Selection, Where, named_columns, select
 from dprime.output.figures.style import BLACK, GREY, OBSERVED, Mark, caption, legend, mark
 
 _FALSE_ALARMS = ndtr(np.linspace(-3.6, 3.6, 121))
@@ -22,13 +22,13 @@ _DRAWS_FOR_A_MEAN = 100
 
 
 def has_roc(source: Queries) -> bool:
-    return source.belief.problem.specification.model.definition.ratings is not None
+    return source.draw_set.problem.specification.model.definition.ratings is not None
 
 
 def _predicted(
     source: Queries, by: Columns, where: Where, count: int | None
 ) -> tuple[Predictions, Selection]:
-    data = source.belief.problem.data
+    data = source.draw_set.problem.data
     columns = [*named_columns(data, by), *named_columns(data, where), *filter(None, [data.participant])]
     found = source.predict(by=columns, draws=count)
     return found, select(data, found.groups, by, where)
@@ -39,13 +39,13 @@ def _captioned(figure: Figure, found: Predictions, words: str) -> Figure:
     return figure
 
 
-def _bands(source: Queries, found: Predictions, series: Split) -> list[np.ndarray]:
+def _bands(source: Queries, found: Predictions, series: Partition) -> list[np.ndarray]:
     """The lower edge, median and upper edge of each series' curve; none if the model has no curve."""
     shares, bands = [(1 - found.level) / 2, 0.5, (1 + found.level) / 2], []
     for k in range(len(series) if found.model.definition.roc else 0):
         groups = found.groups.iloc[series.cells[series.part == k]]
         at = {name: str(groups[name].iloc[0]) for name in groups if groups[name].nunique() == 1}
-        bands.append(np.quantile(hit_rates(source.belief, at, _FALSE_ALARMS), shares, axis=0))
+        bands.append(np.quantile(hit_rates(source.draw_set, at, _FALSE_ALARMS), shares, axis=0))
     return bands
 
 
@@ -58,7 +58,7 @@ def banded_roc(source: Queries, *, by: Columns = None, where: Where = None) -> F
     bands = _bands(source, found, series)
     shared = not alone and all(np.array_equal(band, bands[0]) for band in bands)
     person = found.data.participant
-    is_typical = person in source.belief.problem.specification.columns and person in chosen.units.columns
+    is_typical = person in source.draw_set.problem.specification.columns and person in chosen.units.columns
     whose = "Typical participant" if is_typical else found.source.capitalize()
     figure, pair = roc_pair(observed)
     entries: dict[str, list[Artist]] = {}
@@ -86,7 +86,7 @@ def banded_roc(source: Queries, *, by: Columns = None, where: Where = None) -> F
 
 
 def _bars(found: Predictions, chosen: Selection) -> Figure:
-    answers, series = Answers.of(found.data, found.model.definition), chosen.series
+    answers, series = CategoryLayout.of(found.data, found.model.definition), chosen.series
     members = (series.cells[series.part == k] for k in range(len(series)))
     shares = answers.shares(np.stack([found.counts[:, own].sum(axis=1) for own in members], axis=1))
     interval = np.quantile(shares, [(1 - found.level) / 2, (1 + found.level) / 2], axis=0)

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
-from dprime.design.syntax import listed
 from dprime.errors import unknown
+from dprime.formulas.syntax import listed
 from dprime.inference.bayes.convergence import coefficient_names
 from dprime.inference.posterior.comparison import PosteriorComparison
 from dprime.inference.posterior.estimates import Names
@@ -80,7 +80,7 @@ def traces(posterior: Posterior, *, parameters: Names = None) -> Figure:
 @draws(Posterior, "priors")
 def prior_and_posterior(posterior: Posterior, *, parameters: Names = None) -> Figure:
     names, size = coefficient_names(posterior.coefficients), len(posterior.coefficients)
-    before, after = (source.belief.values[:, :size] for source in (posterior.priors, posterior))
+    before, after = (source.draw_set.values[:, :size] for source in (posterior.priors, posterior))
     low, middle, high = np.quantile(before, [0.16, 0.5, 0.84], axis=0)
     rows, some = _rows(posterior, parameters, np.argsort(-np.abs(after.mean(axis=0) - middle) / (high - low)))
     figure, grid = panels(len(rows), size=(PAGE_WIDTH / 3, 1.3 if len(rows) > 3 else 1.9))

@@ -25,9 +25,11 @@ _USUAL_PANELS = 12
 
 def main_quantities(source: Queries, by: Sequence[str] = ()) -> list[str]:
     """The parameters and derived values, without the spacing of thresholds."""
-    definition = source.belief.problem.specification.model.definition
+    definition = source.draw_set.problem.specification.model.definition
     known = {
-        n: q for n, q in all_quantities(source.belief).items() if not by or varies_by(source.belief, q, by)
+        n: q
+        for n, q in all_quantities(source.draw_set).items()
+        if not by or varies_by(source.draw_set, q, by)
     }
     names = [*(p.name for p in definition.parameters if not p.is_log_width), *dict(definition.derived)]
     kept = [name for name in names if name in known] or list(known)
@@ -76,7 +78,7 @@ def estimate_strips(found: PosteriorEstimates) -> Figure:
 @draws(PriorSummary, "estimates")
 @draws(Posterior, "estimates")
 def condition_estimates(source: Queries, *, parameters: Names = None, at: At | None = None) -> Figure:
-    return estimate_strips(without_twins(source.belief, parameters or main_quantities(source), at=at))
+    return estimate_strips(without_twins(source.draw_set, parameters or main_quantities(source), at=at))
 
 
 def _has_levels(posterior: Posterior) -> bool:
@@ -93,7 +95,7 @@ def level_estimates(
     )
     columns = level_columns(posterior.problem, by or usual)
     names = parameters or main_quantities(posterior, columns)
-    return estimate_strips(without_twins(posterior.belief, names, columns, at))
+    return estimate_strips(without_twins(posterior.draw_set, names, columns, at))
 
 
 def draw_intervals(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.dataset import Data
-from dprime.data.labels import key
+from dprime.data.tables.labels import key
 from dprime.errors import InputError, listing, unknown
 from dprime.inference.conditions import combinations
 
@@ -21,7 +21,7 @@ _ESTIMATE_SERIES = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Partition:
     """Some of a table's cells, sorted into labelled parts."""
 
     columns: tuple[str, ...]
@@ -41,13 +41,13 @@ class Split:
         """The labels, for where no legend or axis names the columns."""
         return [f"{self.title}: {label}" if self.columns else "" for label in self.labels]
 
-    def only(self, keep: np.ndarray) -> "Split":
+    def only(self, keep: np.ndarray) -> "Partition":
         """The same parts, of those of the cells that are marked."""
         return replace(self, cells=self.cells[keep], part=self.part[keep])
 
-    def alone(self, part: int) -> "Split":
+    def alone(self, part: int) -> "Partition":
         cells = self.cells[self.part == part]
-        return Split((), ("",), cells, np.zeros(len(cells), np.int64))
+        return Partition((), ("",), cells, np.zeros(len(cells), np.int64))
 
     def summed(self, values: np.ndarray) -> np.ndarray:
         """From (cells of the table, categories) to (parts, categories)."""
@@ -56,17 +56,17 @@ class Split:
         return total
 
 
-def split(table: pd.DataFrame, columns: Sequence[str], cells: np.ndarray) -> Split:
+def split(table: pd.DataFrame, columns: Sequence[str], cells: np.ndarray) -> Partition:
     chosen = table.iloc[cells]
     part, first = combinations(chosen, columns)
     rows = chosen[list(columns)].iloc[first].itertuples(index=False) if columns else [()]
-    return Split(tuple(columns), tuple(" / ".join(map(str, row)) for row in rows), cells, part)
+    return Partition(tuple(columns), tuple(" / ".join(map(str, row)) for row in rows), cells, part)
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    series: Split  # what the figure tells apart
-    units: Split  # what it sums over: usually participants
+    series: Partition  # what the figure tells apart
+    units: Partition  # what it sums over: usually participants
     caption: str
 
 

@@ -9,17 +9,17 @@ import pandas as pd
 
 from dprime.checks import whole_number
 from dprime.data import names
-from dprime.data.labels import key, labelled
-from dprime.design.specification import Specification, specify
+from dprime.data.tables.labels import key, labelled
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing
+from dprime.formulas.specification import Specification, specify
 from dprime.inference.setup import ModelLike
 from dprime.models.model import MAX_RATINGS, Model
 from dprime.models.registry import get_model
 from dprime.models.values import checked_value
 from dprime.planning.studies.keys import as_floats, base_name, per_condition, read_key
-from dprime.planning.studies.study import ITEM, Factors, Study, Values, freeing
+from dprime.planning.studies.study import ITEM, Factors, Scenario, Values, freeing
 from dprime.planning.studies.variation import read_variation
 
 MAX_CONDITIONS = 1000
@@ -48,7 +48,7 @@ def make_study(
     item_sd: Values | None = None,
     restrict: Any = (),
     fitted: Mapping[str, float] | None = None,
-) -> Study:
+) -> Scenario:
     """`fitted` holds estimates, which take the place of the prior means. NaN marks one that is lacking."""
     mappings = {"values": values, "within": within, "between": between, "shares": shares}
     for name, value in (mappings | {"sd": sd, "cor": cor, "item_sd": item_sd}).items():
@@ -73,7 +73,7 @@ def make_study(
             f"The fit has no finite value of {listing(lacking)} in some condition. Set one, as in "
             f"--set {lacking[0]}=0.5."
         )
-    return Study(
+    return Scenario(
         specification.model,
         conditions,
         tuple(conditions.columns[: len(between or {})]),

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from dprime.checks import whole_number
-from dprime.data.dataset import Data, Table, varies
-from dprime.design.formulas import columns_of
+from dprime.data.dataset import Data
+from dprime.data.trials import Table, varies
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing
+from dprime.formulas.terms import columns_of
 from dprime.inference.conditions import combinations
 from dprime.inference.fits import Fits
 from dprime.inference.posterior.result import Posterior
@@ -22,7 +23,7 @@ from dprime.planning.studies.building import make_study
 from dprime.planning.studies.keys import base_name
 from dprime.planning.studies.layout import MAX_TRIALS, rounded_shares
 from dprime.planning.studies.population import evaluated, with_fitted_variation
-from dprime.planning.studies.study import Study, Values
+from dprime.planning.studies.study import Scenario, Values
 from dprime.result import Result
 
 _MOST_LEVELS = 20
@@ -67,9 +68,10 @@ def _probabilities(source: Fits | Posterior, replicates: Replicates) -> tuple[li
                 "The model gives some observed answer no probability, so this fit cannot be simulated."
             )
         return list(source.table.cells), source.probabilities
-    belief, cells = source.belief, source.problem.table.cells
+    draw_set, cells = source.draw_set, source.problem.table.cells
     one = replace(
-        belief, values=belief.values[[next(replicates.generators(Purpose.EFFECTS)).integers(len(belief))]]
+        draw_set,
+        values=draw_set.values[[next(replicates.generators(Purpose.EFFECTS)).integers(len(draw_set))]],
     )
     return list(cells), evaluated(
         one, source.model.definition.probabilities, one.predictors(np.arange(len(cells)))
@@ -92,7 +94,7 @@ def replica(source: Fits | Posterior, trials: int | None, replicates: Replicates
     return Replica(definition, table.cells, counts, person)
 
 
-def as_study(source: Any, values: Values | None, design: Mapping[str, Any]) -> Study:
+def as_study(source: Any, values: Values | None, design: Mapping[str, Any]) -> Scenario:
     """From a model or a fitted result. What the user gives takes the place of what was fitted."""
     if not is_fitted(source):
         return make_study(source, values, **design)
@@ -106,7 +108,7 @@ def as_study(source: Any, values: Values | None, design: Mapping[str, Any]) -> S
     names = [name for name, value in source.specification.values.items() if value.operation is not NUMBER]
     study = make_study(source.model, values, fitted=source.draws_of(names).median().to_dict(), **given)
     return with_fitted_variation(
-        study, source.belief, participants="sd" not in design, items="item_sd" not in design
+        study, source.draw_set, participants="sd" not in design, items="item_sd" not in design
     )
 
 

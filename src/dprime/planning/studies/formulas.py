@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dprime.design.formulas import Formula, parse_formula
-from dprime.design.specification import Specification, specify
-from dprime.design.syntax import spelt, tilde_statements
 from dprime.engine.calculus import symbols_in
+from dprime.formulas.specification import Specification, specify
+from dprime.formulas.syntax import spelt, tilde_statements
+from dprime.formulas.terms import Formula, parse_formula
 from dprime.planning.refitting import data_of
-from dprime.planning.studies.study import ITEM, PARTICIPANT, Study, freeing, level_terms
+from dprime.planning.studies.study import ITEM, PARTICIPANT, Scenario, freeing, level_terms
 from dprime.planning.studies.variation import Variation
 
 
@@ -26,7 +26,7 @@ def text_of(formula: Formula) -> str:
     return f"* ~ {formula.right}" if formula.parameter == "*" else str(formula)
 
 
-def _unspecified(study: Study, given: Sequence[Formula]) -> Iterator[tuple[str, list[int]]]:
+def _unspecified(study: Scenario, given: Sequence[Formula]) -> Iterator[tuple[str, list[int]]]:
     """Each free parameter that has no formula, and the places of the model's parameters that rest on it."""
     named = {formula.parameter for formula in given}
     freed = freeing(study.model, study.named, study.restrictions)
@@ -37,7 +37,7 @@ def _unspecified(study: Study, given: Sequence[Formula]) -> Iterator[tuple[str, 
             yield free.name, list(map(study.place, resting))
 
 
-def _texts(study: Study, given: Any, own: Mapping[str, str]) -> list[str]:
+def _texts(study: Scenario, given: Any, own: Mapping[str, str]) -> list[str]:
     """The user's formulas and then these. A formula for * stands for them all, but frees nothing."""
     formulas = parsed_formulas(given)
     if general := next((formula for formula in formulas if formula.parameter == "*"), None):
@@ -46,12 +46,12 @@ def _texts(study: Study, given: Any, own: Mapping[str, str]) -> list[str]:
     return [*typed, *(f"{spelt(name)} ~ {right}" for name, right in own.items())]
 
 
-def _factors_of_effects(study: Study, variation: Variation, places: list[int]) -> list[str]:
+def _factors_of_effects(study: Scenario, variation: Variation, places: list[int]) -> list[str]:
     return study.factors_of(variation.loadings[..., places].swapaxes(0, 1))
 
 
 def fitting_specification(
-    study: Study, given: Any, *, by_participant: bool, further: Mapping[str, Collection[str]] | None = None
+    study: Scenario, given: Any, *, by_participant: bool, further: Mapping[str, Collection[str]] | None = None
 ) -> Specification:
     """A parameter gets a value for each level of the factors that truly change it, and of `further` ones."""
     own = {}
@@ -67,7 +67,7 @@ def fitting_specification(
 
 
 def estimate_specification(
-    study: Study, given: Any, tested: Collection[str], factors: Collection[str]
+    study: Scenario, given: Any, tested: Collection[str], factors: Collection[str]
 ) -> Specification:
     """For fitting each participant, with a value of the tested parameters for each level of these factors."""
     terms = level_terms([factor for factor in study.within if factor in factors])
@@ -77,7 +77,7 @@ def estimate_specification(
     )
 
 
-def sampling_formulas(study: Study, given: Any, fixed: Specification, several: bool) -> list[str]:
+def sampling_formulas(study: Scenario, given: Any, fixed: Specification, several: bool) -> list[str]:
     """The terms of `fixed`, with those for `several` participants and for items that the study calls for."""
     people, own = study.participant_variation, {}
     for name, places in _unspecified(study, parsed_formulas(given)):

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from dprime.data.labels import labelled
-from dprime.data.matching import ACCURACY
+from dprime.data.counting.matching import ACCURACY
+from dprime.data.tables.labels import labelled
 from dprime.errors import InputError, listing
 from dprime.models.definition import CLASSES, Definition
 

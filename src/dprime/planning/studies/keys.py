@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.data.labels import key
 from dprime.data.names import find_column
+from dprime.data.tables.labels import key
 from dprime.errors import InputError, unknown
 
 _KEY = re.compile(r"([^\[\]]+)(?:\[([^\[\]]*)\])?\s*")

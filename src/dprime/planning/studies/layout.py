@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from dprime.checks import whole_number
-from dprime.data.labels import labelled
+from dprime.data.tables.labels import labelled
 from dprime.engine.evaluation import evaluate
 from dprime.errors import InputError
 from dprime.planning.execution.seeds import Purpose, Replicates
-from dprime.planning.studies.study import ITEM, PARTICIPANT, Study
+from dprime.planning.studies.study import ITEM, PARTICIPANT, Scenario
 from dprime.planning.studies.variation import on_link
 
 MAX_PARTICIPANTS = 1_000_000
@@ -19,7 +19,7 @@ MAX_TRIALS = 1_000_000_000
 MAX_CELLS = 5_000_000
 
 
-class Cells(NamedTuple):
+class PlannedCells(NamedTuple):
     """Sorted by participant, then condition, then item."""
 
     participant: np.ndarray
@@ -36,8 +36,8 @@ class Drawn(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    study: Study
+class Allocation:
+    study: Scenario
     participants: int  # in all groups together
     trials: int  # of each participant, in all conditions together
 
@@ -54,7 +54,7 @@ class Layout:
             )
 
     @classmethod
-    def of(cls, study: Study, participants: int | None, trials: int | None) -> "Layout":
+    def of(cls, study: Scenario, participants: int | None, trials: int | None) -> "Allocation":
         if trials is None:
             raise InputError("Give the number of trials of each participant, such as --trials 200.")
         return cls(study, study.groups if participants is None else participants, trials)
@@ -73,15 +73,15 @@ class Layout:
         shares = self.study.shares.reshape(self.study.groups, -1) / self.per_participant
         return rounded_shares(shares, self.trials).reshape(self.study.shares.shape)
 
-    def cells(self) -> Cells:
+    def cells(self) -> PlannedCells:
         """One for each condition of each participant."""
         participant, own = np.divmod(
             np.arange(self.participants * self.per_participant), self.per_participant
         )
         condition = participant * self.study.groups // self.participants * self.per_participant + own
-        return Cells(participant, condition, None, self._allotted()[condition])
+        return PlannedCells(participant, condition, None, self._allotted()[condition])
 
-    def item_cells(self) -> tuple[Cells, np.ndarray]:
+    def item_cells(self) -> tuple[PlannedCells, np.ndarray]:
         """`cells` split by item, and the cell that each came from.
 
         The items rotate through conditions and kinds of trial from one participant to the next.
@@ -96,9 +96,9 @@ class Layout:
         pairs, place = np.unique(cell * self.items + item, return_inverse=True)
         trials = np.bincount(place * trees + tree, minlength=len(pairs) * trees).reshape(-1, trees)
         source, item = np.divmod(pairs, self.items)
-        return Cells(cells.participant[source], cells.condition[source], item, trials), source
+        return PlannedCells(cells.participant[source], cells.condition[source], item, trials), source
 
-    def frame(self, cells: Cells) -> pd.DataFrame:
+    def frame(self, cells: PlannedCells) -> pd.DataFrame:
         def numbered(codes: np.ndarray, size: int) -> pd.Categorical:
             return labelled(codes, [str(number + 1) for number in range(size)])
 
@@ -166,7 +166,7 @@ def rounded_shares(shares: np.ndarray, total: int) -> np.ndarray:
     return np.diff(ends, prepend=0)
 
 
-def _shifted(study: Study, condition: np.ndarray, effects: np.ndarray) -> np.ndarray:
+def _shifted(study: Scenario, condition: np.ndarray, effects: np.ndarray) -> np.ndarray:
     values = np.broadcast_to(study.values[condition], effects.shape).copy()
     for k, parameter in enumerate(study.model.parameters):
         if effects[..., k].any():
@@ -175,7 +175,7 @@ def _shifted(study: Study, condition: np.ndarray, effects: np.ndarray) -> np.nda
     return values
 
 
-def probabilities_at(study: Study, values: np.ndarray) -> np.ndarray:
+def probabilities_at(study: Scenario, values: np.ndarray) -> np.ndarray:
     """From natural values (…, parameters) to (…, categories)."""
     definition = study.model.definition
     inputs = {parameter.symbol: values[..., k] for k, parameter in enumerate(definition.parameters)}
@@ -186,7 +186,7 @@ def probabilities_at(study: Study, values: np.ndarray) -> np.ndarray:
     return probabilities
 
 
-def _responses(study: Study, values: np.ndarray, trials: np.ndarray, replicates: Replicates) -> np.ndarray:
+def _responses(study: Scenario, values: np.ndarray, trials: np.ndarray, replicates: Replicates) -> np.ndarray:
     probabilities = probabilities_at(study, values)
     shape = (len(replicates), *probabilities.shape[1:])
     weights = np.broadcast_to(probabilities, shape).reshape(-1, shape[-1])

@@ -6,31 +6,35 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from dprime.design.arrays import Design, Grouping
-from dprime.design.binding import bind
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import Expr
 from dprime.errors import InputError
+from dprime.formulas.arrays import Design, Grouping
+from dprime.formulas.binding import bind
 from dprime.inference.bayes.problem import BayesProblem
-from dprime.inference.posterior.belief import Belief
-from dprime.planning.studies.study import Study
+from dprime.inference.posterior.draws import DrawSet
+from dprime.planning.studies.study import Scenario
 from dprime.planning.studies.variation import Variation
 
 
-def evaluated(belief: Belief, outputs: tuple[Expr, ...], planes: np.ndarray) -> np.ndarray:
+def evaluated(draw_set: DrawSet, outputs: tuple[Expr, ...], planes: np.ndarray) -> np.ndarray:
     """(draws, cells, outputs): expressions of the model's parameters, at `Belief.predictors`."""
-    inputs = dict(zip(belief.problem.hierarchy.inputs, planes.swapaxes(1, 2), strict=True))
-    return evaluate(belief.linked(outputs), inputs)
+    inputs = dict(zip(draw_set.problem.hierarchy.inputs, planes.swapaxes(1, 2), strict=True))
+    return evaluate(draw_set.linked(outputs), inputs)
 
 
 def population_design(problem: BayesProblem, conditions: pd.DataFrame) -> Design:
     return bind(problem.specification, conditions, like=problem.table.cells)
 
 
-def population_values(belief: Belief, conditions: pd.DataFrame) -> np.ndarray:
+def population_values(draw_set: DrawSet, conditions: pd.DataFrame) -> np.ndarray:
     """(draws, conditions, parameters): the natural values of a participant and an item without effects."""
-    planes = belief.predictors(np.arange(len(conditions)), (), population_design(belief.problem, conditions))
-    return evaluated(belief, tuple(p.symbol for p in belief.problem.specification.model.parameters), planes)
+    planes = draw_set.predictors(
+        np.arange(len(conditions)), (), population_design(draw_set.problem, conditions)
+    )
+    return evaluated(
+        draw_set, tuple(p.symbol for p in draw_set.problem.specification.model.parameters), planes
+    )
 
 
 def effect_bases(problem: BayesProblem, conditions: pd.DataFrame) -> Iterator[tuple[Grouping, np.ndarray]]:
@@ -49,9 +53,9 @@ def effect_bases(problem: BayesProblem, conditions: pd.DataFrame) -> Iterator[tu
         yield grouping, basis
 
 
-def with_fitted_variation(study: Study, belief: Belief, *, participants: bool, items: bool) -> Study:
+def with_fitted_variation(study: Scenario, draw_set: DrawSet, *, participants: bool, items: bool) -> Scenario:
     """The participants, the items or both vary as the posterior means of their SDs and correlations say."""
-    problem, found = belief.problem, {}
+    problem, found = draw_set.problem, {}
     for g, (grouping, basis) in enumerate(effect_bases(problem, study.conditions)):
         are_people = grouping.columns == (problem.data.participant,)
         field = "participant_variation" if are_people else "item_variation"
@@ -62,11 +66,11 @@ def with_fitted_variation(study: Study, belief: Belief, *, participants: bool, i
                 f"A new design has participants and items, whose effects lie on the parameters' own link "
                 f"scales. The effects of {grouping.name} do not fit that, so set --sd and --item-sd."
             )
-        sds, matrix = belief.parts.sds[g].mean(axis=0), np.eye(len(basis))
+        sds, matrix = draw_set.parts.sds[g].mean(axis=0), np.eye(len(basis))
         names = [e.parameter if e.values is None else f"{e.parameter}[{e.term}]" for e in grouping.effects]
         related = {}
         for (i, j), value in zip(
-            problem.hierarchy.factors[g].pairs, belief.parts.correlations[g].mean(axis=0), strict=True
+            problem.hierarchy.factors[g].pairs, draw_set.parts.correlations[g].mean(axis=0), strict=True
         ):
             matrix[i, j] = matrix[j, i] = related[f"{names[i]},{names[j]}"] = float(value)
         loadings = np.tensordot(np.linalg.cholesky(matrix).T * sds, basis, 1)

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from dprime.design.restrictions import parse_restriction, read_restrictions
-from dprime.design.syntax import spelt
+from dprime.formulas.restrictions import parse_restriction, read_restrictions
+from dprime.formulas.syntax import spelt
 from dprime.models.model import Model
 from dprime.planning.studies.variation import Variation
 
@@ -20,7 +20,7 @@ PARTICIPANT, ITEM = "participant", "item"
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Scenario:
     model: Model
     conditions: pd.DataFrame  # every combination of levels; those of one group of participants are adjacent
     between: tuple[str, ...]

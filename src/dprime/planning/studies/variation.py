@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dprime.design.specification import Specification
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, unknown
+from dprime.formulas.specification import Specification
 from dprime.inference.conditions import combinations
 from dprime.models.parameters import Parameter
 from dprime.planning.studies.keys import as_floats, read_key

@@ -1,0 +1,1 @@
+"""A table to counts: which columns and values mean what, and which rows are used."""

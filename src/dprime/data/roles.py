@@ -1,0 +1,84 @@
+"""Finds the study in the data."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from dprime.data.study import BIAS, CONDITION, STRENGTH, Factor, Study
+from dprime.data.tables.labels import coded
+from dprime.data.trials import Trials, varies
+from dprime.errors import InputError
+
+MAX_CONDITIONS = 30
+
+Names = str | Iterable[str] | None
+AnyTrials = TypeVar("AnyTrials", bound=Trials)
+
+
+def with_study(
+    data: AnyTrials, conditions: Names = (), bias_by: Names = (), strength_by: Names = ()
+) -> AnyTrials:
+    """The data with these columns as the study's factors, which its tables then follow."""
+    biases, strengths = data.columns(bias_by), data.columns(strength_by)
+    if both := [column for column in biases if column in strengths]:
+        raise InputError(f'Column "{both[0]}" cannot move both the bias alone and sensitivity alone.')
+    roles = dict.fromkeys(data.columns(conditions), CONDITION)
+    roles |= dict.fromkeys(biases, BIAS) | dict.fromkeys(strengths, STRENGTH)
+    people, items = _units(data, data.participant), _units(data, data.item)
+    study = Study(
+        data.participant if people[1] > 1 else None,
+        people[1],
+        data.item if items[1] > 1 else None,
+        items[1] if items[1] > 1 else 0,
+        tuple(
+            _factor(data, column, role, people, items)
+            for column, role in roles.items()
+            if role != CONDITION or column not in (data.participant, data.item)
+        ),
+    )
+    return data if study == data.study else replace(data, study=study)
+
+
+def possible_conditions(data: Trials) -> list[str]:
+    """The columns that have a few levels, for showing the study before any is named."""
+    return [
+        str(name)
+        for name, kind in data.rows.dtypes.items()
+        if isinstance(kind, pd.CategoricalDtype) and 2 <= len(kind.categories) <= MAX_CONDITIONS
+    ]
+
+
+def _units(data: Trials, column: str | None) -> tuple[np.ndarray, int]:
+    """Each row's participant or item, and their number. Blanks are one more."""
+    if column is None:
+        return np.zeros(len(data.rows), np.int8), 1
+    codes, labels = coded(data.rows[column])
+    return codes, len(labels) - 1
+
+
+def _factor(
+    data: Trials, column: str, role: str, people: tuple[np.ndarray, int], items: tuple[np.ndarray, int]
+) -> Factor:
+    codes, labels = coded(data.rows[column])
+    unlabelled, own = _unlabelled(data, codes)
+    used = np.zeros(len(labels), bool)
+    used[codes[own]] = True
+    has_labels = isinstance(data.rows[column].dtype, pd.CategoricalDtype)
+    levels = tuple(label for label, is_used in zip(labels[:-1], used, strict=False) if is_used and has_labels)
+    within = [varies(codes[own], units[own], size + 1) for units, size in (people, items)]
+    return Factor(column, role, levels, within[0], within[1] and items[1] > 1, unlabelled)
+
+
+def _unlabelled(data: Trials, codes: np.ndarray) -> tuple[tuple[str, ...], np.ndarray | slice]:
+    """The classes with one value or only blanks, beside classes with several; and the latter's rows."""
+    task = data.task
+    of_row = np.array([task.classes.index(name) for name in task.class_of], np.int16)[data.category]
+    by_class = {name: codes[of_row == place] for place, name in enumerate(task.classes)}
+    constant = [name for name, own in by_class.items() if len(own) and own.min() == own.max()]
+    labelled = [name for name, own in by_class.items() if len(own) and own.max() > own.min() >= 0]
+    if not (constant and labelled):
+        return (), slice(None)
+    return tuple(constant), ~task.in_classes(constant)[data.category]

@@ -1,0 +1,1 @@
+"""Bytes to a table. Nothing here knows what the columns mean."""

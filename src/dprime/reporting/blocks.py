@@ -1,0 +1,87 @@
+"""What a chapter is made of. Text is plain unless it is `Markup`, whose `format` escapes labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    look: str = ""  # a class of the style sheet, such as "caution"
+
+
+@dataclass(frozen=True)
+class Items:
+    texts: tuple[str, ...]
+    look: str = ""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """A few numbers in large type."""
+
+    entries: tuple[tuple[str, str, str], ...]  # what it is, its value, and a remark
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class ReportTable:
+    name: str  # of its files
+    caption: str
+    frame: pd.DataFrame
+    note: str = ""
+    look: str = ""
+    shown: bool = True  # a long table is only offered as a file
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    name: str
+    caption: str
+    draw: Callable[..., "Drawing"]
+    note: str = ""
+
+
+def figure_in_parts(
+    name: str, caption: str, draws: Sequence[Callable[..., "Drawing"]], note: str = ""
+) -> list[Figure]:
+    """A figure that may be too long for one page. The caption has no full stop yet."""
+    if len(draws) == 1:
+        return [Figure(name, f"{caption}.", draws[0], note)]
+    return [
+        Figure(f"{name}-{part}", f"{caption}: part {part} of {len(draws)}.", draw, note)
+        for part, draw in enumerate(draws, 1)
+    ]
+
+
+@dataclass(frozen=True)
+class Enclosure:
+    """A file that the page carries, and that reproducing it needs."""
+
+    name: str
+    content: bytes
+
+
+Block: TypeAlias = Heading | Paragraph | Items | Facts | Code | ReportTable | Figure | Enclosure
+
+
+@dataclass(frozen=True)
+class Chapter:
+    name: str
+    title: str
+    blocks: tuple[Block, ...]

@@ -1,0 +1,19 @@
+"""The chapters of a report. Each module gives one, or nothing where its analysis was left out."""
+
+from dprime.reporting.blocks import Chapter
+from dprime.reporting.chapters import (
+    classical,
+    data,
+    hierarchical,
+    models,
+    participants,
+    reproducing,
+    summary,
+    write_up,
+)
+from dprime.reporting.result import Report
+
+
+def chapters(report: Report) -> list[Chapter]:
+    modules = (summary, data, classical, models, hierarchical, participants, write_up, reproducing)
+    return [chapter for module in modules if (chapter := module.chapter(report))]

@@ -1,0 +1,153 @@
+"""The hierarchical fit: the model, its estimates and contrasts, and whether they can be trusted."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from dprime.errors import listing
+from dprime.inference.bayes.convergence import coefficient_names
+from dprime.inference.posterior.checks import PredictiveCheck
+from dprime.inference.posterior.priors import in_brief
+from dprime.inference.posterior.result import Posterior
+from dprime.output.figures import kinds
+from dprime.reporting.blocks import Block, Chapter, Code, Figure, Heading, Items, Paragraph, ReportTable
+from dprime.reporting.differences import labelled
+from dprime.reporting.findings import leading_titles, posterior_differences
+from dprime.reporting.hierarchy import leading_parameters
+from dprime.reporting.paper.posterior import check_sentence, sampling_sentence
+from dprime.reporting.result import Report
+from dprime.reporting.wording import described, is_built_in
+
+_MOST_COEFFICIENTS = 24
+_MOST_PANELS = 9
+_TRACES = 3
+_TITLES = {"sd": "SD", "ess_bulk": "bulk ESS", "ess_tail": "tail ESS", "rhat": "R-hat"}
+
+
+def _opening(report: Report, posterior: Posterior) -> Iterator[Block]:
+    chosen = not isinstance(report.settings.hierarchical, str) and report.has_contest
+    why = ", which had the lowest AIC" if chosen and report.model == report.ranking[0] else ""
+    other = (
+        " To sample another, pass --hierarchical and its name." if len(report.comparison.names) > 1 else ""
+    )
+    yield Paragraph(
+        f"The model is {described(report.model, posterior.model)}{why}. It was fitted to all the data at "
+        f"once, with these formulas on the link scale.{other}"
+    )
+    by_right: dict[str, list[str]] = {}
+    for formula in posterior.specification.formulas.values():
+        by_right.setdefault(formula.right, []).append(str(formula).partition(" ~ ")[0])
+    lines = [f"{' + '.join(names)} ~ {right}" for right, names in by_right.items()]
+    yield Code("\n".join([*lines, *posterior.specification.restriction_texts]))
+    if posterior.warnings:
+        yield Items(posterior.warnings, "caution")
+
+
+def _estimates(posterior: Posterior) -> Iterator[ReportTable]:
+    names, model = leading_titles(posterior.specification), posterior.model
+    (section,) = posterior.estimates(list(names)).sections()
+    assert section.table is not None
+    meanings = [f"{p.name}, {p.meaning}" for p in model.parameters if p.name in names and is_built_in(model)]
+    note = " ".join([*section.text, *([f"Parameters: {'; '.join(meanings)}."] if meanings else [])])
+    frame = section.table.replace({"quantity": names}).rename(columns={"quantity": "parameter", "sd": "SD"})
+    yield ReportTable(
+        "posterior", "Posterior means on the natural scale, with 95% credible intervals.", frame, note
+    )
+    if len(found := posterior_differences(posterior)):
+        numbers = found[["difference", "lower", "upper", "direction"]].rename(
+            columns={"direction": "P(direction)"}
+        )
+        note = "P(direction) is the share of draws in which the difference has its more probable sign."
+        caption = "Posterior differences, the first condition minus the second, with 95% credible intervals."
+        yield ReportTable("contrasts", caption, labelled(found, numbers), note)
+
+
+def _kinds(frame: pd.DataFrame) -> pd.Series:
+    words = {"fixed": "population", "sd": "SD by ", "cor": "correlation by "}
+    return frame["kind"].map(words) + frame["group"].fillna("")
+
+
+def _coefficients(posterior: Posterior) -> Iterator[ReportTable]:
+    """Of a great many, only those of the leading parameters are shown."""
+    every = posterior.coefficients
+    shown, note = every, ""
+    if len(every) > _MOST_COEFFICIENTS:
+        leading = [parameter.name for parameter in leading_parameters(posterior.specification)]
+        shown = every[every["parameter"].isin(leading) & (every["kind"] != "cor")]
+        note = f" The other {len(every) - len(shown):,} coefficients are in posterior-coefficients.csv."
+    labels = shown[["parameter", "term"]].assign(kind=_kinds(shown))
+    numbers = shown[["mean", "sd", "lower", "upper", "ess_bulk", "ess_tail", "rhat"]]
+    numbers = numbers.round({"ess_bulk": 0, "ess_tail": 0}).astype({"ess_bulk": "Int64", "ess_tail": "Int64"})
+    frame = pd.concat([labels, numbers.rename(columns=_TITLES)], axis=1).reset_index(drop=True)
+    note = f"ESS is the effective number of draws.{note}"
+    yield ReportTable("diagnostics", "Coefficients on the link scale, with their diagnostics.", frame, note)
+    yield ReportTable("posterior-coefficients", "Every coefficient.", every, shown=False)
+
+
+def _priors(posterior: Posterior) -> ReportTable:
+    """Parameters that have the same prior on the same terms share a row."""
+    brief = in_brief(posterior.problem.priors.to_frame())
+    links = {parameter.name: parameter.link.name for parameter in posterior.specification.free}
+    brief = brief.assign(kind=_kinds(brief), link=brief["parameter"].map(links).fillna(""))
+    alike = brief.groupby(["link", "kind", "term", "prior", "source"], sort=False, as_index=False)
+    frame = alike.agg({"parameter": ", ".join})[["parameter", "link", "kind", "term", "prior", "source"]]
+    return ReportTable("priors", "Priors, on the link scale.", frame, look="wide")
+
+
+def _check(check: PredictiveCheck) -> ReportTable:
+    (section,) = check.sections()
+    assert section.table is not None
+    return ReportTable("predictive-check", f"{section.title}.", section.table, " ".join(section.text))
+
+
+def _estimates_figure(report: Report, posterior: Posterior) -> Iterator[Figure]:
+    """Of the conditions where the design has some, and otherwise of the participants."""
+    names = list(leading_titles(posterior.specification))[:_MOST_PANELS]
+    if report.layout.conditions:
+        draw = partial(posterior.plot, "estimates", parameters=names)
+        yield Figure("posterior", f"Posterior estimates by {listing(report.layout.conditions)}.", draw)
+    elif not report.layout.biases and "participants" in kinds(posterior):
+        yield Figure("posterior", "Individual posterior estimates.", partial(posterior.plot, "participants"))
+
+
+def _fit_figure(report: Report, posterior: Posterior, check: PredictiveCheck) -> Figure:
+    factors = report.layout.factors
+    if "roc" in kinds(posterior):
+        caption = f"The posterior ROC and z-ROC of {report.model} over the observed points."
+        note = "Rings mark the rates that the model expects of these same participants." * bool(
+            report.layout.participant
+        )
+        return Figure("posterior-fit", caption, partial(posterior.plot, "roc", by=factors), note)
+    caption = f"The observed answers, and what the posterior of {report.model} predicts."
+    return Figure("posterior-fit", caption, partial(check.plot, "bars", by=factors))
+
+
+def _traces(posterior: Posterior) -> Figure:
+    worst = posterior.coefficients.sort_values("rhat", ascending=False, kind="stable").head(_TRACES)
+    draw = partial(posterior.plot, "traces", parameters=coefficient_names(worst))
+    return Figure("traces", "The chains of the coefficients with the highest R-hat.", draw)
+
+
+def chapter(report: Report) -> Chapter | None:
+    if (posterior := report.posterior) is None or report.check is None:
+        return None
+    blocks: list[Block] = [
+        *_opening(report, posterior),
+        *_estimates(posterior),
+        *_estimates_figure(report, posterior),
+    ]
+    blocks += [
+        Heading("Does the model fit?"),
+        Paragraph(check_sentence(report.check), "lead"),
+        _fit_figure(report, posterior, report.check),
+        _check(report.check),
+        Heading("Diagnostics and priors"),
+        Paragraph(sampling_sentence(posterior), "lead"),
+        _traces(posterior),
+        *_coefficients(posterior),
+        _priors(posterior),
+    ]
+    if conflicts := tuple(map(str, posterior.prior_conflicts)):
+        blocks.append(Items(conflicts, "caution"))
+    return Chapter("hierarchical", "Hierarchical fit", tuple(blocks))

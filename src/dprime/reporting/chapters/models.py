@@ -1,0 +1,142 @@
+"""The models by maximum likelihood: how they rank, how they fit, and their estimates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import compress
+
+import pandas as pd
+from markupsafe import Markup
+
+from dprime.errors import listing
+from dprime.inference.comparison.result import Comparison
+from dprime.reporting.blocks import (
+    Block,
+    Chapter,
+    Heading,
+    Items,
+    Paragraph,
+    ReportTable,
+)
+from dprime.reporting.chapters.classical import difference_blocks
+from dprime.reporting.chapters.fitted import condition_table, estimates_table, fit_figures, tree_figure
+from dprime.reporting.findings import statistics, unit
+from dprime.reporting.hierarchy import leading_parameters
+from dprime.reporting.paper.results import ranking_sentences
+from dprime.reporting.result import Report
+from dprime.reporting.wording import cited, is_built_in, own_options
+
+_STATUSES = {
+    "boundary": "on a bound",
+    "no_finite_estimate": "without a finite estimate",
+    "not_identified": "not identified",
+    "not_converged": "not converged",
+}
+_COLUMNS = {
+    "model": "model",
+    "n_parameters": "parameters",
+    "g2": "G²",
+    "df": "df",
+    "p": "p",
+    "delta_aic": "ΔAIC",
+    "aic_weight": "AIC weight",
+    "aic_wins": "AIC wins",
+    "delta_bic": "ΔBIC",
+    "bic_weight": "BIC weight",
+    "bic_wins": "BIC wins",
+}
+
+
+def _listed(report: Report) -> ReportTable:
+    rows = []
+    for name, fits in zip(report.comparison.names, report.comparison.fits, strict=True):
+        family, specification = fits.model.family, fits.specification
+        terms = [*own_options(fits.model), *specification.restriction_texts]
+        source = cited(family.citation) if is_built_in(fits.model) and family.citation else ""
+        rows.append(
+            (
+                name,
+                "; ".join([family.title, *terms]),
+                ", ".join(p.name for p in leading_parameters(specification)),
+                source,
+            )
+        )
+    frame = pd.DataFrame(rows, columns=["model", "description", "main parameters", "source"])
+    reasons = defaultdict(list)
+    for name, reason in report.comparison.left_out.items():
+        reasons[reason].append(name)
+    note = " ".join(f"Left out {listing(names)}: {reason}" for reason, names in reasons.items())
+    return ReportTable(
+        "models", "The models." if len(rows) > 1 else "The model.", frame.loc[:, frame.ne("").any()], note
+    )
+
+
+def _flagged(comparison: Comparison) -> Iterator[str]:
+    for name, fits in zip(comparison.names, comparison.fits, strict=True):
+        tally = Counter(_STATUSES[status] for status in fits.status if status != "ok")
+        if tally and len(fits) == 1:
+            yield f"{name}, {_STATUSES[fits.status[0]]}"
+        elif tally:
+            yield f"{name}, {listing(f'{count:,} {status}' for status, count in tally.most_common())}"
+
+
+def _statistics(report: Report, comparison: Comparison, name: str, scope: str) -> ReportTable:
+    frame, own = statistics(comparison), comparison is report.comparison
+    wanted = list(_COLUMNS)[: None if report.has_contest else 5]
+    wanted = [column for column in wanted if column in frame and (own or not column.endswith("wins"))]
+    notes = []
+    if report.has_contest and own and comparison.by:
+        notes.append(f"Wins count the {unit(report)} for which a model alone is best.")
+    if flags := list(_flagged(comparison)):
+        notes.append(f"Flagged fits, all included: {'; '.join(flags)}.")
+    if any(fits.is_sparse for fits in comparison.fits):
+        notes.append("The counts are sparse, so the p of G² is rough.")
+    frame = frame[wanted].rename(columns=_COLUMNS).reset_index(drop=True)
+    return ReportTable(name, f"Goodness of fit{scope}.", frame, " ".join(notes))
+
+
+def _tests(comparison: Comparison, scope: str) -> Iterator[ReportTable]:
+    frame = comparison.likelihood_ratios()
+    if (sound := frame["p"].notna()).any():
+        concerned = defaultdict(list)
+        for test in compress(comparison.tests, sound):
+            for note in test.notes:
+                concerned[note].append(f"{test.smaller} against {test.larger}")
+        notes = [f"{listing(pairs)}: {note}" for note, pairs in concerned.items()]
+        if not sound.all():
+            pairs = listing(frame["smaller"][~sound] + " against " + frame["larger"][~sound])
+            notes.append(f"No χ² gives a p for {pairs}; dprime compare says why.")
+        frame = frame[sound].rename(columns={"statistic": "ΔG²", "groups_below_05": "fits with p < .05"})
+        caption = f"Likelihood-ratio tests of nested models{scope}."
+        yield ReportTable("likelihood-ratios", caption, frame.reset_index(drop=True), " ".join(notes))
+
+
+def chapter(report: Report) -> Chapter:
+    comparison, pooled = report.comparison, report.pooled
+    blocks: list[Block] = [
+        Paragraph(Markup(" ").join(ranking_sentences(report))),
+        _listed(report),
+        *tree_figure(report),
+    ]
+    tested = report.has_contest or comparison.values("df").any()
+    if tested:
+        scope = f", summed over {len(report.fits):,} {unit(report)} fitted apart" if comparison.by else ""
+        blocks += [_statistics(report, comparison, "fit", scope), *_tests(comparison, scope)]
+    if comparison.notes:
+        blocks.append(Items(comparison.notes, "remarks"))
+
+    overall, scope = pooled or comparison, ", for the counts summed over participants" if pooled else ""
+    if pooled:
+        warning = "Summing blurs the differences between people, which can distort both fit and estimates."
+        blocks += [Heading("Summed over participants"), Paragraph(warning, "lead")]
+    if pooled and tested and (report.has_contest or not pooled.by):
+        blocks.append(_statistics(report, pooled, "fit-pooled", scope))
+    is_short = pooled or not report.layout.participant
+    if is_short and tested and overall.by:
+        blocks.append(condition_table(report, overall[report.model], scope))
+    if is_short:
+        blocks.append(estimates_table(report, overall, scope))
+    blocks += fit_figures(report, overall)
+    if report.measures is None:
+        blocks += difference_blocks(report)
+    title = "Rival models" if len(comparison.names) > 1 else "Maximum-likelihood fit"
+    return Chapter("models", title, tuple(blocks))

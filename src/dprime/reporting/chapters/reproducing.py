@@ -1,0 +1,26 @@
+"""How to make the report again."""
+
+import dprime
+from dprime.reporting.blocks import Block, Chapter, Code, Enclosure, Paragraph, ReportTable
+from dprime.reporting.reproduction import enclosures, inputs
+from dprime.reporting.result import Report
+
+
+def chapter(report: Report) -> Chapter:
+    files, enclosed = inputs(report), enclosures(report)
+    where = ", run from the same folder," if len(files) > len(enclosed) else ""
+    seed = f" and the seed {report.settings.seed}" if report.posterior else ""
+    blocks: list[Block] = [
+        Paragraph(f"With dprime {dprime.__version__}{seed}, this command{where} makes the report again:"),
+        Code(report.command),
+        Paragraph("So does this Python code:"),
+        Code(report.code),
+    ]
+    if enclosed:
+        blocks.append(
+            Paragraph("Some input came from no file, so this page carries it. Save it under its name first.")
+        )
+        blocks += [Enclosure(name, content) for name, content in enclosed.items()]
+    if len(files):
+        blocks.append(ReportTable("inputs", "The input files.", files, look="hashes"))
+    return Chapter("reproduce", "Reproduce this report", tuple(blocks))

@@ -1,0 +1,77 @@
+"""The chapters as one HTML page, which loads nothing and runs no script."""
+
+import base64
+import re
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+import dprime
+from dprime.data.account import counted
+from dprime.errors import listing
+from dprime.output.figures.style import rendered
+from dprime.output.html import table_html
+from dprime.output.spreadsheets import csv_bytes
+from dprime.reporting.blocks import Figure, ReportTable
+from dprime.reporting.result import Report
+
+_PIXELS_PER_INCH = 112  # a figure of a journal's page width fills the column
+_RASTER_DPI = 150  # of what is too dense for vectors, such as traces
+
+
+def _address(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _image(block: Figure) -> dict[str, object]:
+    figure = block.draw()
+    width, height = (round(inches * _PIXELS_PER_INCH) for inches in figure.get_size_inches())
+    return {
+        "src": _address(rendered(figure, "svg", dpi=_RASTER_DPI), "image/svg+xml"),
+        "width": width,
+        "height": height,
+    }
+
+
+def _csv(block: ReportTable) -> str:
+    return _address(csv_bytes(block.frame), "text/csv")
+
+
+def _with_options(text: str) -> Markup:
+    """An option such as --bias-by is set as code, and so is not broken at its hyphens."""
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
+
+
+def _source(report: Report) -> str:
+    """The data's name."""
+    account = report.data.account
+    names = [Path(source).resolve().name for source in account.sources if source != "-"]
+    if len(names) == len(account.files) <= 2:
+        return listing(names)
+    return counted(len(account.files), "file") + (f" in {names[0]}" if len(names) == 1 else "")
+
+
+def page(report: Report) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=StrictUndefined,
+    )
+    templates.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "address": _address,
+        "image": _image,
+        "csv": _csv,
+        "prose": _with_options,
+        "table": table_html,
+    }
+    source = _source(report)
+    return templates.get_template("page.html").render(
+        title=report.settings.title or (f"Report on {source or counted(report.data.trials, 'trial')}"),
+        source=source if report.settings.title else "",
+        version=dprime.__version__,
+        chapters=report.chapters,
+    )

@@ -1,0 +1,1 @@
+"""The kinds of trial: their classes and answers, measures and usual rivals."""

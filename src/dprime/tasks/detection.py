@@ -1,0 +1,84 @@
+"""Noise or signal, answered with yes or no, or with a rating from sure noise to sure signal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dprime.tasks.task import Task
+
+if TYPE_CHECKING:
+    from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
+
+CLASSES = ("noise", "signal")
+_RIVALS = ("evsd", "uvsd", "dpsd", "mixture", "1ht", "2ht", "ght", "luce")
+
+
+def _categories(answers: Sequence[object]) -> tuple[str, ...]:
+    return tuple(f"{stimulus}:{answer}" for stimulus in CLASSES for answer in answers)
+
+
+def detection_categories(ratings: int) -> tuple[str, ...]:
+    """From "noise:1" or "noise:no" on."""
+    return _categories(("no", "yes") if ratings == 2 else range(1, ratings + 1))
+
+
+class Ratings(Task):
+    name = "ratings"
+    has_roc = has_measures = True
+
+    @classmethod
+    def recognises(cls, categories: Sequence[str]) -> bool:
+        return len(categories) > 4 and tuple(categories) == detection_categories(len(categories) // 2)
+
+    @property
+    def description(self) -> str:
+        return f"{len(self.answers)} ratings"
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        return {"n_ratings": len(self.answers)}
+
+    @property
+    def usual_rivals(self) -> tuple[str, ...]:
+        # Meta-d′ is a theory of confidence that is given after the answer, not of one rating.
+        return (*_RIVALS, "metad") if self.has_confidence and self.is_rated else _RIVALS
+
+    def count_columns(self, counts: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        by_rating = counts.reshape(-1, len(self.answers)).T
+        ratings = {f"r{k}": column for k, column in enumerate(by_rating, 1)}
+        return np.arange(len(counts)).repeat(2), {"stimulus": list(CLASSES) * len(counts), **ratings}
+
+    def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
+        stimulus, rating = np.divmod(category, len(self.answers))
+        return {"stimulus": (stimulus, CLASSES), "rating": (rating + 1, None)}
+
+    def is_right(self, category: np.ndarray) -> np.ndarray:
+        stimulus, rating = np.divmod(category, len(self.answers))
+        return (2 * rating >= len(self.answers)) == stimulus
+
+    def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
+        from dprime.tasks.measures.detection import of_detection
+
+        return of_detection(self.by_class(counts), settings)
+
+
+class YesNo(Ratings):
+    name = "yes_no"
+
+    @classmethod
+    def recognises(cls, categories: Sequence[str]) -> bool:
+        return tuple(categories) in (detection_categories(2), _categories((1, 2)))  # the latter is a model's
+
+    @property
+    def description(self) -> str:
+        return "yes/no answers"
+
+    def count_columns(self, counts: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        outcomes = ("correct_rejections", "false_alarms", "misses", "hits")
+        return np.arange(len(counts)), dict(reversed(list(zip(outcomes, counts.T, strict=True))))
+
+    def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
+        return {"stimulus": (category // 2, CLASSES), "response": (category % 2, ("no", "yes"))}

@@ -1,0 +1,202 @@
+"""The measures that have a formula, for every row of a table, with the reason for each that is undefined."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dprime.tasks.measures import areas, formulas
+
+_NAMES = {"auto": "log-linear", "loglinear": "log-linear", "half": "1/(2N)"}
+_HOW = {"log-linear": "0.5 added to each count", "1/(2N)": "a count of 0 taken as 0.5"}
+
+
+@dataclass(frozen=True, eq=False)
+class MeasureColumns:
+    """Measures by name, and notes that each mark the rows they concern."""
+
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+    notes: list[tuple[np.ndarray, str]] = field(default_factory=list)
+
+    def __or__(self, other: "MeasureColumns") -> "MeasureColumns":
+        return MeasureColumns(self.values | other.values, self.notes + other.notes)
+
+
+# A model's name and options, counts, the parameters wanted and those held, to values, errors and statuses.
+FitRows = Callable[..., tuple[np.ndarray, np.ndarray, Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class MeasureSettings:
+    """The keywords of `measures`."""
+
+    correction: str
+    alternatives: int | None
+    yes_from: int | None
+    metad_criterion: str
+    metad_padding: bool
+    level: float
+    fit: FitRows | None  # None leaves out the measures that need a model
+
+    @property
+    def z(self) -> float:
+        return areas.normal_quantile(self.level)
+
+
+def correction_name(correction: str) -> str:
+    return _NAMES.get(correction, "none")
+
+
+def with_error(name: str, value: np.ndarray, se: np.ndarray, z: float | None = None) -> dict[str, np.ndarray]:
+    """A measure and its standard error, both missing unless it is finite; with `z`, also an interval."""
+    value, se = np.where(np.isfinite(value), value, np.nan), np.where(np.isfinite(value + se), se, np.nan)
+    interval = {} if z is None else {f"{name}_lower": value - z * se, f"{name}_upper": value + z * se}
+    return {name: value, f"{name}_se": se, **interval}
+
+
+def _corrected_note(
+    correction: str, changed: np.ndarray, extreme: np.ndarray, what: str
+) -> list[tuple[np.ndarray, str]]:
+    if correction == "none":
+        return [(extreme, "A rate of 0 or 1 leaves no finite d′. --correction loglinear or half gives one.")]
+    name = correction_name(correction)
+    return [
+        (changed & extreme, f"A rate is 0 or 1, so the {name} correction ({_HOW[name]}) is used for {what}.")
+    ]
+
+
+def _delta_se(
+    measure: Callable[..., np.ndarray], rates: tuple[np.ndarray, ...], trials: tuple[np.ndarray, ...]
+) -> np.ndarray:
+    """The delta method's standard error of a function of two binomial rates, where neither is 0 or 1."""
+    variance = np.zeros(len(trials[0]))
+    for place, (rate, size) in enumerate(zip(rates, trials, strict=True)):
+        step = 1e-6 * rate * (1 - rate)
+        above, below = (measure(*rates[:place], rate + side * step, *rates[place + 1 :]) for side in (1, -1))
+        variance += ((above - below) / (2 * step)) ** 2 * rate * (1 - rate) / size
+    return np.sqrt(variance)
+
+
+def yes_no(counts: np.ndarray, correction: str, z: float) -> MeasureColumns:
+    """`counts` has the shape (rows, noise and signal, no and yes)."""
+    (rejections, alarms), (misses, hits) = counts.transpose(1, 2, 0)
+    outcomes = {"hits": hits, "misses": misses, "false_alarms": alarms, "correct_rejections": rejections}
+    trials = (hits + misses, alarms + rejections)
+    raw = formulas.rates(hits, misses, alarms, rejections)
+    both = (trials[0] > 0) & (trials[1] > 0)
+    never_yes, never_no = both & (hits + alarms == 0), both & (misses + rejections == 0)
+    usable = both & ~never_yes & ~never_no
+    extreme = usable & (counts == 0).any(axis=(1, 2))
+    changed = usable if correction == "loglinear" else extreme & (correction != "none")
+    rates = tuple(
+        np.where(usable, rate, np.nan)
+        for rate in formulas.rates(hits, misses, alarms, rejections, correction)
+    )
+    # Unless a correction was chosen, it touches only the measures that cannot do without.
+    plain = tuple(np.where(usable, rate, np.nan) for rate in raw) if correction == "auto" else rates
+
+    values = {**outcomes, "corrected": changed}
+    for name, rate, size in zip(("hit_rate", "false_alarm_rate"), raw, trials, strict=True):
+        values |= with_error(name, rate, np.where(rate % 1 > 0, np.sqrt(rate * (1 - rate) / size), np.nan))
+    se = formulas.dprime_se(rates[0], rates[1], *trials)
+    values |= with_error("dprime", formulas.dprime(*rates), se, z) | with_error(
+        "c", formulas.c(*rates), se / 2, z
+    )
+    finite = tuple(np.where(np.isfinite(values["dprime"]), rate, np.nan) for rate in rates)
+    for measure, basis in (
+        (formulas.c_prime, finite),
+        (formulas.beta, finite),
+        (formulas.a_prime, plain),
+        (formulas.b_double_prime, plain),
+        (formulas.pr, plain),
+        (formulas.br, plain),
+    ):
+        values |= with_error(measure.__name__, measure(*basis), _delta_se(measure, basis, trials))
+    values["b_double_prime_se"][plain[0] == plain[1]] = np.nan  # B″ has a corner there
+
+    cannot = "so sensitivity and bias cannot be estimated, and a correction would only invent them."
+    notes = [
+        (trials[1] == 0, "There are no noise trials, so no false-alarm rate and nothing that needs it."),
+        (trials[0] == 0, "There are no signal trials, so no hit rate and nothing that needs it."),
+        (never_yes, f"The answer was never yes, {cannot}"),
+        (never_no, f"The answer was always yes, {cannot}"),
+        *_corrected_note(correction, changed, extreme, "d′, c, c′ and β"),
+        (values["dprime"] == 0, "d′ is 0, so c′ = c/d′ is undefined."),
+        (usable & np.isnan(values["b_double_prime"]), "Both rates are 0 or 1, so B″ is undefined."),
+        (usable & np.isnan(values["br"]), "There are no errors, so Br is undefined."),
+    ]
+    return MeasureColumns(values, notes)
+
+
+def forced_choice(counts: np.ndarray, alternatives: int | None, correction: str, z: float) -> MeasureColumns:
+    """`counts` has the shape (rows, right and wrong)."""
+    right, wrong = counts.T
+    accuracy, extreme = formulas.proportion(right, wrong), (right == 0) | (wrong == 0)
+    se = np.where(extreme, np.nan, np.sqrt(accuracy * (1 - accuracy) / (right + wrong)))
+    values = {"correct": right, "incorrect": wrong, **with_error("accuracy", accuracy, se)}
+    if alternatives is None:
+        why = "d′ from accuracy alone needs the number of alternatives: pass --alternatives."
+        return MeasureColumns(
+            values | {"dprime": np.full(len(right), np.nan)}, [(np.ones(len(right), bool), why)]
+        )
+    changed = np.full(len(right), True) if correction == "loglinear" else extreme & (correction != "none")
+    rate = formulas.proportion(right, wrong, correction)
+
+    def dprime(share: np.ndarray) -> np.ndarray:
+        return formulas.mafc_dprime(share, alternatives)
+
+    values |= {"corrected": changed} | with_error(
+        "dprime", dprime(rate), _delta_se(dprime, (rate,), (right + wrong,)), z
+    )
+    return MeasureColumns(values, _corrected_note(correction, changed, extreme, "d′"))
+
+
+def _area(name: str, lower_class: np.ndarray, upper_class: np.ndarray, level: float) -> dict[str, np.ndarray]:
+    lower, upper = areas.area_interval(lower_class, upper_class, level)
+    se = np.where(np.isnan(lower), np.nan, areas.area_se(lower_class, upper_class))
+    return with_error(name, areas.area(lower_class, upper_class), se) | {
+        f"{name}_lower": lower,
+        f"{name}_upper": upper,
+    }
+
+
+def empirical_roc(counts: np.ndarray, level: float) -> MeasureColumns:
+    """`counts` has the shape (rows, noise and signal, ratings)."""
+    values = _area("auc", counts[:, 0], counts[:, 1], level)
+    area = values["auc"]
+    # Among many rows, half of those at chance fall a little below it.
+    below = (area < (0.5 if len(area) == 1 else 0.4)) | (values["auc_upper"] < 0.5)
+    notes = [
+        (area % 1 == 0, "The two classes do not overlap, so the area has no interval."),
+        (
+            (area % 1 > 0) & (counts.sum(axis=2) == 1).any(axis=1),
+            "A class has one trial, so the area has no interval.",
+        ),
+        (below, "Performance is below chance. Is the scale reversed? Nothing was flipped."),
+    ]
+    return MeasureColumns(values, notes)
+
+
+def type2(errors: np.ndarray, correct: np.ndarray, level: float) -> MeasureColumns:
+    """Both have the shape (rows, levels of confidence)."""
+    notes = [
+        (errors.sum(axis=1) == 0, "There are no errors, so there is no type-2 area."),
+        (correct.sum(axis=1) == 0, "There are no correct answers, so there is no type-2 area."),
+    ]
+    return MeasureColumns(_area("type2_auc", errors, correct, level), notes)
+
+
+def type2_of_slider(
+    right: np.ndarray, confidence: np.ndarray, trials: np.ndarray, row: np.ndarray, level: float
+) -> MeasureColumns:
+    """From single trials, each in a `row` of the table. Rows differ in the confidence values they have."""
+    members = np.split(np.argsort(row, kind="stable"), np.cumsum(np.bincount(row))[:-1])
+    tables = (areas.slider_counts(right[own], confidence[own], trials[own]) for own in members)
+    rows = [type2(errors[None], correct[None], level) for errors, correct in tables]
+    return MeasureColumns(
+        {name: np.concatenate([one.values[name] for one in rows]) for name in rows[0].values},
+        [
+            (np.concatenate([one.notes[place][0] for one in rows]), text)
+            for place, (_, text) in enumerate(rows[0].notes)
+        ],
+    )

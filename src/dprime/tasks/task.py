@@ -1,0 +1,103 @@
+"""What a trial is. The base class is the task of any processing tree; the others refine it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from dprime.errors import InputError, listing
+
+if TYPE_CHECKING:
+    from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
+
+
+@dataclass(frozen=True)
+class Task:
+    """A category is one answer to one class of trial. Arrays of counts have categories on their last axis."""
+
+    name: ClassVar[str] = "tree"
+    has_roc: ClassVar[bool] = False  # noise and signal, with the same answers from sure noise to sure signal
+    has_measures: ClassVar[bool] = False
+
+    categories: tuple[str, ...]
+    class_labels: Mapping[str, str] = field(default_factory=dict)  # as the user's data spell the classes
+    answer_labels: tuple[str, ...] = ()  # and the answers, where every class has the same ones
+    has_confidence: bool = False  # it was given apart from the answer, as in studies of metacognition
+    trees: tuple[str, ...] = ()  # each category's class, where only a model can tell
+
+    @classmethod
+    def recognises(cls, categories: Sequence[str]) -> bool:
+        return True
+
+    @classmethod
+    def categories_for(cls, answers: Collection[str], column: str) -> tuple[str, ...] | None:
+        """Its categories, if the labels of a column, or the names of columns of counts, are its answers."""
+        return None
+
+    @property
+    def class_of(self) -> tuple[str, ...]:
+        """Each category's class; "" for all where there is one kind of trial."""
+        if self.trees or not all(":" in category for category in self.categories):
+            return self.trees or ("",) * len(self.categories)
+        return tuple(category.partition(":")[0] for category in self.categories)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.class_of))
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """In the user's own labels, where they are known."""
+        return self.answer_labels or tuple(dict.fromkeys(c.rpartition(":")[2] for c in self.categories))
+
+    @property
+    def is_rated(self) -> bool:
+        """Whether one condition gives an ROC of several points."""
+        return self.has_roc and len(self.answers) > 2
+
+    @property
+    def description(self) -> str:
+        return f"the categories {listing(self.categories)}"
+
+    @property
+    def model_options(self) -> dict[str, Any]:
+        """The sizes that a model takes from the data."""
+        return {}
+
+    @property
+    def usual_rivals(self) -> tuple[str, ...]:
+        """The models that are compared where the user names none, as `compare` takes them."""
+        return ()
+
+    def label(self, name: str) -> str:
+        """A class as the user's data spell it."""
+        return self.class_labels.get(name, name)
+
+    def in_classes(self, names: Collection[str]) -> np.ndarray:
+        """For each category, whether it belongs to one of these classes."""
+        return np.array([name in names for name in self.class_of])
+
+    def by_class(self, counts: np.ndarray) -> np.ndarray:
+        """(…, classes, answers), where every class has the same answers."""
+        return counts.reshape(*counts.shape[:-1], len(self.classes), -1)
+
+    def with_trees(self, trees: Sequence[str]) -> Self:
+        return self if len(self.classes) > 1 else replace(self, trees=tuple(trees))
+
+    def count_columns(self, counts: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+        """(cells, categories) as a table that `read` takes back: each row's cell, and the columns."""
+        return np.arange(len(counts)), dict(zip(self.categories, counts.T, strict=True))
+
+    def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
+        """Trials as columns that `read` takes back: numbers, or codes with their labels."""
+        return {"category": (category, self.categories)}
+
+    def is_right(self, category: np.ndarray) -> np.ndarray:
+        raise InputError(f"No answer is right or wrong among {self.description}.")
+
+    def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
+        """The classical measures of each row of (rows, categories)."""
+        raise InputError(f"There are no classical measures for {self.description}.")
