@@ -74,8 +74,10 @@ def _is_data(path: Path) -> bool:
     return _unpacked(path).suffix.lower() in _IN_FOLDERS and not hidden and not readme
 
 
-def sheet_of_files(paths: Sequence[Path], options: Options, categories: Collection[str]) -> Sheet:
-    text_reader = DelimitedReader(options.separator, {*categories, *options.columns})
+def sheet_of_files(
+    paths: Sequence[Path], options: Options, categories: Collection[str], expected: Collection[str] = ()
+) -> Sheet:
+    text_reader = DelimitedReader(options.separator, {*categories, *options.columns, *expected})
     short = len({_unpacked(path).stem for path in paths}) == len(paths)
     root = Path(os.path.commonpath([path.absolute() for path in paths])) if not short else None
     parts, stems = [], []

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from dprime.data.names import find_column, usual
 from dprime.data.tables.labels import coded, quoted
+from dprime.data.tables.spelling import find_column, usual
 from dprime.errors import InputError, listing, unknown
 
 
@@ -25,6 +26,14 @@ class Sheet:
     joined: dict[str, list[str]] = field(default_factory=dict)  # for a column, spellings read as others
     left_out: dict[str, int] = field(default_factory=dict)
     counts: tuple[str, ...] = ()  # the columns of counts, if the files' format says which they are
+    # Codes are spelt as the column's labels are. Labels that took their codes' place are not listed.
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    declared_missing: dict[str, tuple[str, ...]] = field(default_factory=dict)  # they stay in the column
+    notes: tuple[str, ...] = ()  # sentences on how the files were read
+    weights: str | None = None  # the column that the format declares as frequency weights; not yet applied
+    participant: str | None = None  # the column that was made from paths or from several columns
+    paths: tuple[Path, ...] = ()  # the files read
+    unread: dict[str, int] = field(default_factory=dict)  # not among the rows, as in {"hidden sheet": 1}
 
     @property
     def columns(self) -> list[str]:
