@@ -1,6 +1,7 @@
 import pytest
 
 import dprime as dp
+from dprime.errors import on_command_line
 
 
 @pytest.fixture
@@ -30,11 +31,15 @@ def counts(read):
 
 @pytest.fixture
 def refusal(read):
-    """The message with which a file's content is refused."""
+    """The message with which a file's content is refused, as the command line words it."""
 
     def message(text, **options):
-        with pytest.raises(dp.InputError) as error:
-            read(text, **options)
+        before = on_command_line.set(True)
+        try:
+            with pytest.raises(dp.InputError) as error:
+                read(text, **options)
+        finally:
+            on_command_line.reset(before)
         return str(error.value)
 
     return message

@@ -135,7 +135,7 @@ def blocks(shares, trials=400):
 
 
 def test_only_clearly_different_base_rates_stop_pooling():
-    with pytest.raises(dp.InputError, match=r"25% at 0 and 75% at 1.*--by block.*--pool"):
+    with pytest.raises(dp.InputError, match=r"25% at 0 and 75% at 1.*by=\"block\".*pool=True"):
         check_pooling(blocks([0.25, 0.75]))
     check_pooling(blocks([0.25, 0.75]), ["block"])
     check_pooling(blocks([0.48, 0.52]))

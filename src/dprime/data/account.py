@@ -50,7 +50,7 @@ class Account:
     @property
     def has_confidence(self) -> bool:
         """Whether confidence was given apart from the answer, as in studies of metacognition."""
-        return "the confidence" in self.roles.values()
+        return "confidence" in self.roles.values()
 
     def sentences(self) -> tuple[str, ...]:
         """The rows read, used and left out, and then the reading."""

@@ -33,10 +33,10 @@ def findings(data: Trials) -> tuple[str, ...]:
             f'All {len(data.account.files)} files name the same participant in column "{data.participant}". '
             "If each file is another person, pass --participant file."
         )
-    if data.ratings is None:
+    if not data.task.has_roc:
         return tuple(found)
     table = by_participant(data)
-    counts = table.counts.reshape(-1, 2, data.ratings)
+    counts = data.task.by_class(table.counts)
     found += _about_all(counts.sum(axis=0), data)
     people = [str(name) for name in table.cells.iloc[:, 0]] if len(counts) > 1 else [""]
     for marked, one, several in _about_each(counts):

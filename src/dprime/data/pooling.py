@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from dprime.data import names
-from dprime.data.trials import Trials, renumbered
+from dprime.data.trials import Trials, renumbered, varies
 from dprime.errors import InputError, listing, option
 
 MAX_LEVELS = 12
+_MOST_CONDITIONS = 30
 _LEAST_ASSOCIATION = 0.15  # φ between level and class: shares of 40% and 60% give 0.2
 _LEAST_Z = 3.5
 _FOLLOWS_RESPONSE = re.compile(
-    r"corr|accura|^acc$|error|resp|conf|rating|answer|key|feedback|reward|score|^rt|^hit"
+    r"correct|accura|error|\bresp|confiden|rating|answer|feedback|reward|score|latency|reaction"
+    r"|\b(corr|acc|conf|keys?|keypress|(log|z)?rts?(bin|quantile|ms)?|hits?)\b"
 )
 
 
@@ -33,31 +35,22 @@ def check_pooling(data: Trials, columns: Sequence[str] = ()) -> None:
 
 def base_rates(data: Trials, columns: Sequence[str] = ()) -> tuple[str, str] | None:
     """The first other column whose levels differ in their share of signal trials, and a sentence about it."""
-    if data.ratings is None:
+    if not data.task.has_roc:
         return None
     named = {data.column(name) for name in columns}
-    candidates = [
-        str(name)
-        for name, kind in data.rows.dtypes.items()
-        if isinstance(kind, pd.CategoricalDtype) and 2 <= len(kind.categories) <= MAX_LEVELS
-        if name not in named
-        and name != data.participant
-        and not _FOLLOWS_RESPONSE.search(names.plain(str(name)))
-        if not names.usual(names.PARTICIPANT, [str(name)])
-    ]
+    candidates = likely_conditions(data, MAX_LEVELS, named)
     if not candidates:
         return None
     cells, cell = data.locate(columns)
-    signal = data.category >= data.ratings
+    signal = data.task.in_classes(["signal"])[data.category]
     for name in candidates:
         values = data.rows[name].array
         size = len(values.categories) + 1
         level = values.codes.astype(np.int64) % size  # blanks come last
-        table = np.bincount(level * 2 * data.ratings + data.category, data.count, size * 2 * data.ratings)
-        table = table.reshape(size, 2, data.ratings)
-        used = table.any(axis=(1, 2))
-        totals = table[used].sum(axis=2)
-        if not totals.all() or _follows_answer(table[used]):
+        totals = np.bincount(level * 2 + signal, data.count, size * 2).reshape(size, 2)
+        used = totals.any(axis=1)
+        totals = totals[used]
+        if not totals.all():
             continue
         if _clearly_differ(cell, len(cells), level, size, signal, data.count):
             labels = np.array([*values.categories, "blank"])[used]
@@ -68,9 +61,27 @@ def base_rates(data: Trials, columns: Sequence[str] = ()) -> tuple[str, str] | N
     return None
 
 
-def _follows_answer(table: np.ndarray) -> bool:
-    """Whether the response decides the level, as in a column of accuracy: each category has but one level."""
-    return bool(((table > 0).sum(axis=0) <= 1).all())
+def likely_conditions(data: Trials, most: int = _MOST_CONDITIONS, besides: Collection[str] = ()) -> list[str]:
+    """The columns of a few levels that the experimenter set, and that do not follow from the response."""
+    return [
+        name
+        for name, kind in zip(map(str, data.rows), data.rows.dtypes, strict=True)
+        if isinstance(kind, pd.CategoricalDtype) and 2 <= len(kind.categories) <= most
+        if name not in (*besides, data.participant, data.item) and not names.usual(names.PARTICIPANT, [name])
+        if name in data.account.roles or not _follows_response(data, name)
+    ]
+
+
+def _follows_response(data: Trials, column: str) -> bool:
+    """By its name, or as accuracy does: each category has but one level, and some class has several."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", column).lower()
+    if _FOLLOWS_RESPONSE.search(words):
+        return True
+    level = data.rows[column].array.codes
+    if varies(level, data.category, len(data.categories)):
+        return False
+    classes = np.unique(data.task.class_of, return_inverse=True)[1]
+    return varies(level, classes[data.category], len(classes))
 
 
 def _clearly_differ(

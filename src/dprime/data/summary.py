@@ -8,11 +8,11 @@ import pandas as pd
 
 from dprime.data.account import counted
 from dprime.data.findings import by_participant, findings
-from dprime.data.pooling import base_rates
-from dprime.data.roles import possible_conditions, with_study
+from dprime.data.pooling import base_rates, likely_conditions
+from dprime.data.roles import with_study
 from dprime.data.study import Study
 from dprime.data.trials import Table, Trials
-from dprime.errors import listing
+from dprime.errors import listing, option
 from dprime.result import Section
 
 _MOST_ROWS = 60
@@ -26,14 +26,14 @@ def count_frame(data: Trials, table: Table | None = None) -> pd.DataFrame:
 
 
 def _remarks(data: Trials) -> tuple[str, ...]:
-    rates = base_rates(data, by_participant(data).cells.columns.tolist())
+    rates = base_rates(data, [*by_participant(data).cells, *data.study.columns()])
     return findings(data) + (
-        () if rates is None else (f"{rates[1]} Analyse it with --by {rates[0]} or a formula.",)
+        () if rates is None else (f"{rates[1]} Analyse it with {option('bias_by', rates[0])}.",)
     )
 
 
 def _study(data: Trials) -> Study:
-    return data.study if data.study.factors else with_study(data, possible_conditions(data)).study
+    return data.study if data.study.factors else with_study(data, likely_conditions(data)).study
 
 
 def sections(data: Trials, *, is_open: bool) -> list[Section]:
@@ -74,7 +74,7 @@ def document(data: Trials) -> dict[str, Any]:
     return {
         "data": data.account.to_dict(),
         "trials": data.trials,
-        "ratings": data.ratings,
+        "ratings": len(data.task.answers) if data.task.has_roc else None,
         "participant": data.participant,
         "study": _study(data).to_dict(),
         "columns": data.rows.columns.tolist(),

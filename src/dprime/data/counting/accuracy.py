@@ -40,9 +40,9 @@ def read_accuracy(sheet: Sheet, options: Options) -> Coding | None:
         right = np.array([key(stimulus) == key(answer) for stimulus, answer in pairs])[index]
         sentence = f'whether column "{columns[1]}" equals column "{columns[0]}"'
 
-    roles, reading = dict.fromkeys(columns, "the accuracy"), [f"Accuracy: {sentence}."]
+    roles, reading = dict.fromkeys(columns, "accuracy"), [f"Accuracy: {sentence}."]
     if confidence:
-        roles[confidence] = "the confidence"
+        roles[confidence] = "confidence"
     count = row_counts(sheet, options, roles, reading)
     coding = Coding(sheet, (~right).astype(np.int8), count, ACCURACY, roles, reading)
     if not confidence:

@@ -141,7 +141,7 @@ def _as_labels(sheet: Sheet, categories: Categories, options: Options) -> Coding
 
 
 def from_labels(sheet: Sheet, column: str, categories: Categories, options: Options) -> Coding:
-    roles, reading = {column: "the category"}, [f'Categories: column "{column}".']
+    roles, reading = {column: "category"}, [f'Categories: column "{column}".']
     category = _labels_to_places(sheet, column, categories)
     return Coding(sheet, category, row_counts(sheet, options, roles, reading), categories, roles, reading)
 
@@ -164,7 +164,7 @@ def _as_pairs(sheet: Sheet, categories: Categories, options: Options) -> Coding 
             f"categories {quoted(categories, 20)}. To leave such rows out, pass --missing.",
             index == places.argmin(),
         )
-    roles = {stimulus: "the stimulus", response: "the response"}
+    roles = {stimulus: "stimulus", response: "response"}
     reading = [f'Categories: column "{stimulus}" followed by column "{response}".']
     return Coding(
         sheet, places[index], row_counts(sheet, options, roles, reading), categories, roles, reading
@@ -198,7 +198,7 @@ def _by_tree(sheet: Sheet, categories: Categories, options: Options) -> Coding |
         raise coding.sheet.error(
             "the answer in {rows} is one that the model's tree does not have.", impossible
         )
-    roles, reading = {stimulus: "the stimulus", **coding.roles}, [sentence, *coding.reading]
+    roles, reading = {stimulus: "stimulus", **coding.roles}, [sentence, *coding.reading]
     return replace(coding, category=category, categories=categories, roles=roles, reading=reading)
 
 

@@ -27,6 +27,10 @@ class Dichotomy:
         sides = [(self.positive, positive), (self.negative, negative)]
         return " and ".join(f"{quoted(labels, 6)} as {meaning}" for labels, meaning in sides if labels)
 
+    @property
+    def classes(self) -> dict[str, list[str]]:
+        return {"noise": self.negative, "signal": self.positive}
+
     def as_stimulus(self, column: str) -> str:
         return f'Stimulus: column "{column}", with {self.described("signal", "noise")}.'
 

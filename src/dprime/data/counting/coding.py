@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Coding:
     scale: tuple[str, ...] = ()
     bins: tuple[float, ...] = ()
     confidence: np.ndarray | None = None
+    classes: dict[str, list[str]] = field(default_factory=dict)
 
 
 def row_counts(sheet: Sheet, options: Options, roles: dict[str, str], reading: list[str]) -> np.ndarray:
@@ -36,7 +37,7 @@ def row_counts(sheet: Sheet, options: Options, roles: dict[str, str], reading: l
     column = sheet.pick(options.count, names.COUNT, "count", roles)
     if column is None or (options.count is None and not is_tally(sheet, column, roles)):
         return np.ones(len(sheet.frame), np.int64)
-    roles[column] = "the count"
+    roles[column] = "count"
     reading.append(f'Column "{column}" gives the number of trials in each row.')
     return counts_in(sheet, column)
 

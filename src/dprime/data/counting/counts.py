@@ -91,7 +91,7 @@ def is_tally(sheet: Sheet, column: str, roles: Mapping[str, str]) -> bool:
     if np.isnan(values_of(sheet.labels(column)[1])).all():
         return False
     # Among counts no row repeats another's conditions and answer, and conditions recur for each answer.
-    answers = [name for name, role in roles.items() if role != "the stimulus"]
+    answers = [name for name, role in roles.items() if role != "stimulus"]
     others = [name for name in frame if name != column and name not in answers]
     design = [name for name in others if name in roles or 2 * frame[name].nunique() <= max(len(frame), 2)]
     repeats = frame.duplicated(design + answers).mean()

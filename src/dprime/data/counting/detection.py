@@ -113,9 +113,9 @@ def _trials(sheet: Sheet, stimulus: str, answer: str, is_accuracy: bool, options
     if confidence:
         sheet = drop_missing(sheet, [stimulus, answer, confidence], options)
     classes = signal_trials(sheet, stimulus, options)
-    roles = {stimulus: "the stimulus", answer: "the response"}
+    roles = {stimulus: "stimulus", answer: "response"}
     if confidence:
-        roles[confidence] = "the confidence"
+        roles[confidence] = "confidence"
     reading = [classes.as_stimulus(stimulus)]
     tally: list[str] = []
     count = row_counts(sheet, options, roles, tally)
@@ -158,6 +158,7 @@ def _trials(sheet: Sheet, stimulus: str, answer: str, is_accuracy: bool, options
         tuple(scale.points),
         scale.cuts,
         raw,
+        classes.classes,
     )
 
 
@@ -204,7 +205,7 @@ def _refuse_third_answer(sheet: Sheet, column: str, classes: Dichotomy) -> None:
 
 def _refuse_uncounted(sheet: Sheet, category: np.ndarray, roles: dict[str, str]) -> None:
     """Stops at a table of counts whose count column has no usual name, which would give a flat table."""
-    if "the count" in roles.values() or len(category) > 100_000 or np.ptp(np.bincount(category)):
+    if "count" in roles.values() or len(category) > 100_000 or np.ptp(np.bincount(category)):
         return
     for column in count_like(sheet, roles):
         others = [name for name in sheet.columns if name != column]

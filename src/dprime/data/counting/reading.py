@@ -152,7 +152,10 @@ def _participant(sheet: Sheet, options: Options, categories: Sequence[str]) -> s
 
 def _assembled(coding: Coding, participant: str | None, origin: Account) -> Data:
     sheet = coding.sheet
-    rows = sheet.frame.drop(columns=list(coding.roles))
+    # Where a class has several labels, they are a condition of that class.
+    mixed = any(len(labels) > 1 for labels in coding.classes.values())
+    used = [column for column, role in coding.roles.items() if not (mixed and role == "stimulus")]
+    rows = sheet.frame.drop(columns=used)
     category, count, confidence = coding.category, coding.count, coding.confidence
     has_whole_rows = count.shape[1:] == (len(coding.categories),)
     if participant is None and has_whole_rows and len(rows) > 1 and rows.columns.empty:
@@ -190,8 +193,14 @@ def _assembled(coding: Coding, participant: str | None, origin: Account) -> Data
     participant = participant if participant in rows else None
     rows = rows.reset_index(drop=True)
     scale = coding.scale if 2 * len(coding.scale) == len(coding.categories) else ()
-    task = task_for(coding.categories, answer_labels=scale, has_confidence=account.has_confidence)
-    item = _item(rows, participant, origin.options.get("item"))
+    labels = {name: "/".join(labels) for name, labels in coding.classes.items() if any(labels)}
+    has_confidence = "confidence" in coding.roles.values()
+    task = task_for(
+        coding.categories, class_labels=labels, answer_labels=scale, has_confidence=has_confidence
+    )
+    item = _item(
+        rows.drop(columns=list(coding.roles), errors="ignore"), participant, origin.options.get("item")
+    )
     return Data(rows, category, count, task, participant, account, confidence, item)
 
 

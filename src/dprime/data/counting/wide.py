@@ -71,10 +71,11 @@ def by_stimulus(sheet: Sheet, stimulus: str, answers: dict[str, str], options: O
         classes.rows[:, None] * ratings + np.arange(ratings),
         wide_counts(sheet, columns, options, classes.rows),
         detection_categories(ratings),
-        {stimulus: "the stimulus", **dict.fromkeys(columns, "counts")},
+        {stimulus: "stimulus", **dict.fromkeys(columns, "counts")},
         reading,
         ratings,
-        tuple(columns),
+        tuple(answers[column] for column in columns),
+        classes=classes.classes,
     )
 
 
@@ -125,13 +126,14 @@ def out_of_total(sheet: Sheet, stimulus: str, options: Options) -> Coding | None
         classes.rows[:, None] * 2 + np.arange(2),
         np.column_stack([total - yes, yes]),
         detection_categories(2),
-        {stimulus: "the stimulus", said[0]: "counts", totals[0]: "counts"},
+        {stimulus: "stimulus", said[0]: "counts", totals[0]: "counts"},
         [
             classes.as_stimulus(stimulus),
             f'Counts: "{said[0]}" for yes, out of "{totals[0]}".',
         ],
         2,
         ("no", "yes"),
+        classes=classes.classes,
     )
 
 
