@@ -1,9 +1,12 @@
 """Checks of the numbers that users pass as settings."""
 
 import math
+import secrets
 from numbers import Integral, Real
 
 from dprime.errors import InputError
+
+MAX_RATINGS = 100
 
 
 def whole_number(value: object, name: str, least: int, most: float = math.inf) -> int:
@@ -15,6 +18,11 @@ def whole_number(value: object, name: str, least: int, most: float = math.inf) -
 
 def checked_count(name: str, given: int | None, usual: int, least: int) -> int:
     return usual if given is None else whole_number(given, name, least)
+
+
+def chosen_seed(seed: object) -> int:
+    """The user's seed, or a new one, which results report so that they can be repeated."""
+    return secrets.randbelow(2**31) if seed is None else whole_number(seed, "The seed", 0)
 
 
 def proportion(value: float, what: str, example: float) -> float:

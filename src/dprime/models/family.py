@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dprime.checks import MAX_RATINGS
 from dprime.errors import InputError, listing, unknown
 from dprime.models.definition import Definition
 
 if TYPE_CHECKING:
     from dprime.models.model import Model
 
-MAX_RATINGS = 100
 # What a study asks of a model through `selected_by`: a criterion that stays put while sensitivity varies.
 MIDWAY, SHARED_SIGNAL = "bias", "shared signal"
 

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dprime.checks import MAX_RATINGS as MAX_RATINGS
 from dprime.engine.calculus import stable_logs
 from dprime.engine.expression import Expr
 from dprime.errors import InputError
 from dprime.models import curves, multinomial
 from dprime.models.definition import EVIDENCE, Definition
-from dprime.models.family import MAX_RATINGS as MAX_RATINGS
 from dprime.models.family import Family as Family
 from dprime.models.parameters import Parameter
 from dprime.models.values import as_numbers, checked_thresholds, evaluate_at, solve_thresholds

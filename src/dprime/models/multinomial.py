@@ -1,6 +1,7 @@
 """Densities and random draws of counts, given category probabilities."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,20 +63,45 @@ def log_density(
 
 
 def draw_counts(
-    definition: Definition, probabilities: np.ndarray, trials: np.ndarray, rng: np.random.Generator
+    generator: np.random.Generator | Iterable[tuple[np.random.Generator, slice]],
+    trials: np.ndarray,
+    probabilities: np.ndarray,
+    tree_of_category: Sequence[int],
 ) -> np.ndarray:
-    """Counts (…, categories) from probabilities (…, categories) and trials (…, trees), which broadcast."""
-    trees = np.array(definition.tree_of_category)
-    return np.concatenate(
-        [_multinomial(trials[..., t], probabilities[..., trees == t], rng) for t in range(trees[-1] + 1)], -1
-    )
+    """Counts (…, categories) from trials (…, trees) and probabilities (…, categories), which broadcast.
+
+    A tree's probabilities need not sum to one. Negative and undefined ones count as zero.
+    Consecutive slices of a single leading axis may each come with a generator of their own.
+    """
+    tree = np.array(tree_of_category)
+    shape = np.broadcast_shapes(trials.shape[:-1], probabilities.shape[:-1])
+    # Trees are padded in front to one width, so that one call draws them all.
+    place = np.arange(len(tree)) - np.searchsorted(tree, tree, side="right")
+    planes = np.zeros((-place.min(), tree[-1] + 1, *shape))
+    for category, at in enumerate(zip(place, tree, strict=True)):
+        np.fmax(probabilities[..., category], 0, out=planes[(*at, ...)])
+    totals = planes.sum(axis=0)
+    planes /= np.where(totals > 0, totals, 1)
+    sizes = np.broadcast_to(trials, (*shape, tree[-1] + 1))
+    if not isinstance(generator, np.random.Generator):
+        padded = np.ascontiguousarray(planes.T)
+        drawn = [own.multinomial(sizes[rows], padded[rows]) for own, rows in generator]
+        return np.concatenate(drawn)[:, tree, place]
+    sizes = np.moveaxis(sizes, -1, 0)
+    if trials.max(initial=0) > 1:
+        counts = np.moveaxis(generator.multinomial(sizes, np.moveaxis(planes, 0, -1)), -1, 0)
+    else:
+        counts = _single_trials(generator, planes) & (sizes > 0)
+    return np.moveaxis(counts[place, tree], 0, -1).astype(np.int64, copy=False)
 
 
-def _multinomial(trials: np.ndarray, probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if not (probabilities > -1e-9).all():
-        raise InputError("At these parameter values the model gives a negative or undefined probability.")
-    probabilities = np.maximum(probabilities, 0)  # rounding can leave an empty category at −1e-17
-    return rng.multinomial(trials, probabilities / probabilities.sum(axis=-1, keepdims=True))
+def _single_trials(generator: np.random.Generator, planes: np.ndarray) -> np.ndarray:
+    """One uniform number decides a trial, where NumPy's multinomial takes one for each category."""
+    answer, rest = np.zeros(planes.shape[1:], np.int16), generator.random(planes.shape[1:])
+    for plane in planes[:-1]:
+        rest -= plane
+        answer += rest >= 0
+    return np.equal.outer(np.arange(len(planes), dtype=np.int16), answer)
 
 
 def draw(
@@ -100,7 +126,7 @@ def draw(
     shape = common_shape(
         n=tuple(tables.flat), n_trials=trials.shape[:-1], parameters=probabilities.shape[:-1]
     )
-    trials = np.broadcast_to(trials, (*shape, len(definition.trees) if stimulus is None else 1))
-    if stimulus is None:
-        return draw_counts(definition, probabilities, trials, rng)
-    return _multinomial(trials[..., 0], probabilities, rng)
+    if not (probabilities > -1e-9).all():  # rounding can leave an empty category at −1e-17
+        raise InputError("At these parameter values the model gives a negative or undefined probability.")
+    trees = definition.tree_of_category if stimulus is None else (0,) * probabilities.shape[-1]
+    return draw_counts(rng, np.broadcast_to(trials, (*shape, trials.shape[-1])), probabilities, trees)

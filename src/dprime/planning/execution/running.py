@@ -1,10 +1,9 @@
 """Running jobs: in parallel, with a progress bar, and from where an earlier run stopped."""
 
 import os
-import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,14 @@ from typing import Any
 import numpy as np
 
 import dprime
-from dprime.checks import whole_number
+from dprime.checks import chosen_seed, whole_number
 from dprime.engine.threads import cores
 from dprime.errors import InputError
 from dprime.planning.execution.checkpoints import Checkpoints, stored_settings
 from dprime.planning.execution.cluster import cluster
 from dprime.planning.execution.jobs import MAX_REPLICATES, Arrays, Batch, Job, batches, digest
-from dprime.planning.execution.seeds import checked_seed
 from dprime.planning.execution.workers import LocalWorkers, Workers
+from dprime.progress import progress_bar
 
 MAX_JOBS = 1024
 _REPLICATES, _SAMPLED_REPLICATES = 1000, 100
@@ -55,7 +54,7 @@ class Running:
             )
         if "seed" not in own and "resume" in own:
             own["seed"] = stored_settings(Path(own["resume"])).get("seed")
-        own["seed"] = checked_seed(own.get("seed"))
+        own["seed"] = chosen_seed(own.get("seed"))
         replicates = own.get("replicates", _SAMPLED_REPLICATES if sampled else _REPLICATES)
         own["replicates"] = whole_number(replicates, "The number of replicates", 2, MAX_REPLICATES)
         return cls(**own), {name: value for name, value in options.items() if name not in names}
@@ -107,11 +106,12 @@ class Running:
             else:
                 work = sum(job.series * job.cells for job in jobs) * self.replicates
                 workers = LocalWorkers(self.jobs or cores(), work, max(job.cells for job in jobs), stack)
-            advance = stack.enter_context(_progress_bar(title, total, self.progress))
+            report = stack.enter_context(progress_bar(self.progress))
+            report(title, done := 0, total)
             queue = _Queue(workers, checkpoints)
             stack.callback(queue.cancel)
             for batch, arrays in queue.results(batches(jobs, self.replicates, self.seed)):
-                advance(len(batch))
+                report(title, done := done + len(batch), total)
                 yield batch, arrays
 
 
@@ -179,19 +179,3 @@ class _Queue:
         self.running = {
             self.workers.submit(b): index for index, b in self.open.items() if index not in self.ready
         }
-
-
-@contextmanager
-def _progress_bar(title: str, total: int, wanted: bool) -> Iterator[Callable[[int], None]]:
-    if not wanted or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
-        yield lambda _: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    # A notebook's cell redraws a line as a terminal does, and so needs no widgets.
-    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda done: bar.advance(task, done)

@@ -1,14 +1,14 @@
 """Random numbers that belong to a replicate, whichever batch or worker computes it."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from dprime.checks import whole_number
+from dprime.checks import chosen_seed
 from dprime.models.definition import Definition
+from dprime.models.multinomial import draw_counts
 
 
 class Purpose(IntEnum):
@@ -23,9 +23,7 @@ class Purpose(IntEnum):
     SECOND_STEP = 6
 
 
-def checked_seed(seed: object) -> int:
-    """The user's seed, or a new one, which results report so that they can be repeated."""
-    return secrets.randbelow(2**31) if seed is None else whole_number(seed, "The seed", 0)
+checked_seed = chosen_seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,16 +66,6 @@ class Replicates:
 
         The first `sizes[0]` cells are the first replicate's, and so on. Weights need not sum to one.
         """
-        tree = np.array(definition.tree_of_category)
-        # Trees are padded in front to one width, so that one call draws a whole replicate.
-        place = np.arange(len(tree)) - np.searchsorted(tree, tree, side="right")
-        padded = np.zeros((*trials.shape, -place.min()))
-        padded[:, tree, place] = np.fmax(weights, 0)  # a tree without trials may have any weights
-        totals = padded.sum(axis=-1, keepdims=True)
-        padded /= np.where(totals > 0, totals, 1)
         ends = np.cumsum(sizes).tolist()
-        drawn = [
-            generator.multinomial(trials[start:end], padded[start:end])
-            for generator, start, end in zip(self.generators(purpose), [0, *ends[:-1]], ends, strict=True)
-        ]
-        return np.concatenate(drawn)[:, tree, place]
+        each = zip(self.generators(purpose), map(slice, [0, *ends], ends), strict=True)
+        return draw_counts(each, trials, weights, definition.tree_of_category)
