@@ -33,6 +33,7 @@ def sample(
     level: float = 0.95,
     pool: bool = False,
     progress: bool = True,
+    keep_interrupted: bool = True,
 ) -> Posterior:
     """Sample a model's posterior, with group-level effects where the data have participants.
 
@@ -40,7 +41,8 @@ def sample(
     lme4, one for each parameter. One with a bar is used as written; any other gets the group terms that the
     study calls for. `priors` such as "d ~ normal(1, 2)" replace the defaults.
     `draws` fixes the length of each chain; by default they run until they have
-    converged. The same `seed` gives the same draws. Ctrl-C keeps the draws so far.
+    converged. The same `seed` gives the same draws. Ctrl-C keeps the draws so far; without
+    `keep_interrupted` it raises KeyboardInterrupt.
     """
     specification, data = set_up(
         model,
@@ -54,7 +56,15 @@ def sample(
         has_priors=bool(priors),
     )
     problem = bayes_problem(specification, data, priors)
-    return sample_problem(problem, chains=chains, draws=draws, seed=seed, level=level, progress=progress)
+    return sample_problem(
+        problem,
+        chains=chains,
+        draws=draws,
+        seed=seed,
+        level=level,
+        progress=progress,
+        keep_interrupted=keep_interrupted,
+    )
 
 
 def _check_settings(size: int, chains: int, draws: int | None, seed: int | None, level: float) -> None:
@@ -78,6 +88,7 @@ def sample_problem(
     seed: int | None = None,
     level: float = 0.95,
     progress: bool = False,
+    keep_interrupted: bool = False,
 ) -> Posterior:
     """`sample` once its input is checked."""
     _check_settings(problem.hierarchy.size, chains, draws, seed, level)
@@ -85,6 +96,8 @@ def sample_problem(
     stopwatch = Stopwatch()
     with progress_bar(progress) as report:
         result = draw(problem.hierarchy, chains, draws, seed, report)
+    if result.interrupted and not keep_interrupted:
+        raise KeyboardInterrupt
     problem.rescale(result.values, to_raw=True)
     posterior = Posterior(
         specification=problem.specification,
@@ -97,6 +110,7 @@ def sample_problem(
         interrupted=result.interrupted,
         level=level,
         seconds=stopwatch.seconds("sample"),
+        withholds_unidentified=True,
     )
     vars(posterior)["problem"] = problem  # what its cached property would build again
     return posterior

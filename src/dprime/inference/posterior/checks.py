@@ -10,6 +10,7 @@ from dprime.errors import listing
 from dprime.inference.conditions import combinations
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side
+from dprime.inference.posterior.grid import condition_names
 from dprime.inference.posterior.predictions import Predictions, predict, predicted_columns
 from dprime.result import Result, Section
 
@@ -40,13 +41,22 @@ class PredictiveCheck(Result):
         }
 
     @property
+    def failures(self) -> tuple[str, ...]:
+        """What the model does not reproduce: overall, or else in a condition, allowing for their number."""
+        p, places = self.summary.p.to_numpy(), condition_names(self.settings)
+        is_far = (p + 1 / len(self.predictions.counts)) * (len(p) - len(self.p)) < MISFIT
+        found = []
+        for name, overall in self.p.items():
+            tests = zip(self.statistics, places, is_far, strict=True)
+            where = listing(place for own, place, far in tests if own == name and place and far)
+            if overall < MISFIT or where:
+                within = "" if overall < MISFIT else f" at {where}"
+                found.append(f"The model does not reproduce {_MEANINGS[name]}{within} ({name}).")
+        return tuple(found)
+
+    @property
     def warnings(self) -> tuple[str, ...]:
-        misfits = (
-            f"The model does not reproduce {_MEANINGS[name]} ({name})."
-            for name, p in self.p.items()
-            if p < MISFIT
-        )
-        return (*self.predictions.warnings, *misfits)
+        return (*self.predictions.warnings, *self.failures)
 
     def to_frame(self) -> pd.DataFrame:
         return side_by_side({"statistic": self.statistics}, self.settings, self.summary)
@@ -55,6 +65,7 @@ class PredictiveCheck(Result):
         return {
             "draws": len(self.predictions.counts),
             "warnings": list(self.warnings),
+            "failures": list(self.failures),
             "p": self.p,
             "tests": as_records({"statistic": self.statistics}, self.settings, self.summary),
             "participants": [] if self.participants is None else self.participants.to_dict("records"),

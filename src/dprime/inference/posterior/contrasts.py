@@ -1,8 +1,9 @@
 """Differences between conditions, and other arithmetic on natural-scale quantities."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import combinations
 from typing import Any, ClassVar, NamedTuple
 
@@ -53,14 +54,21 @@ class Contrasts(PosteriorEstimates):
     key: ClassVar[str] = "contrasts"
 
 
+_Draws = Callable[[DrawSet], np.ndarray]  # (places, draws)
+
+
 class _Rows(NamedTuple):
     names: list[str]
     levels: pd.DataFrame
     summary: pd.DataFrame
 
 
+def _differences(draws: _Draws, later: np.ndarray, earlier: np.ndarray, draw_set: DrawSet) -> np.ndarray:
+    return draws(draw_set)[later] - draws(draw_set)[earlier]
+
+
 def _with_direction(draws: np.ndarray, level: float) -> pd.DataFrame:
-    above, below = (draws > 0).mean(axis=1), (draws < 0).mean(axis=1)
+    above, below = (np.heaviside(own, 0).mean(axis=1) for own in (draws, -draws))
     return summarised(draws, level).assign(p_positive=above, p_direction=np.maximum(above, below))
 
 
@@ -75,9 +83,9 @@ class _Asked:
     def conditions(self, quantity: Quantity) -> list[str]:
         return [name for name in columns_of(self.draw_set, quantity, self.by) if name not in self.by]
 
-    def draws(self, quantity: Quantity, at: At) -> tuple[pd.DataFrame, np.ndarray]:
+    def draws(self, quantity: Quantity, at: At) -> tuple[pd.DataFrame, _Draws]:
         self.grids.append(grid := grid_of(self.draw_set, quantity, self.by, {**self.at, **at}))
-        return grid.settings, draws_on(self.draw_set, quantity, grid)
+        return grid.settings, cache(partial(draws_on, quantity=quantity, grid=grid))
 
     def pairs(self, quantity: Quantity, column: str) -> Iterator[_Rows]:
         """Each later level of the column less each earlier one, with all other columns alike."""
@@ -91,10 +99,11 @@ class _Asked:
         keys = keyed(spelt(quantity.name), settings.drop(columns=list(self.by)))
         for part in portions(len(pairs), len(self.draw_set)):
             earlier, later = pairs[part].T
+            differences = self.draw_set.informed(partial(_differences, draws, later, earlier))
             yield _Rows(
                 [f"{keys[b]} - {keys[a]}" for a, b in pairs[part]],
                 settings[list(self.by)].iloc[earlier],
-                _with_direction(draws[later] - draws[earlier], self.draw_set.level),
+                _with_direction(differences, self.draw_set.level),
             )
 
     def _low_and_high(self, name: str) -> list[float]:
@@ -117,18 +126,25 @@ class _Asked:
         shared = [label for label in places[0] if all(label in own for own in places)]
         if not shared:
             raise statement.error(0, f"No {':'.join(self.by)} has all these conditions.")
-        values = {
-            key: terms[key][1][[own[label] for label in shared]]
-            for key, own in zip(terms, places, strict=True)
-        }
-        with np.errstate(all="ignore"):
-            draws = _computed(tree.children[0], values)
-        if not np.isfinite(draws).all():
-            raise statement.error(0, "This divides by zero, or is too large.")
+        rows = {key: [own[label] for label in shared] for key, own in zip(terms, places, strict=True)}
+
+        def computed(draw_set: DrawSet) -> np.ndarray:
+            with np.errstate(all="ignore"):
+                found = _computed(
+                    tree.children[0], {key: terms[key][1](draw_set)[rows[key]] for key in terms}
+                )
+            if draw_set is self.draw_set and not np.isfinite(found).all():
+                raise statement.error(
+                    0,
+                    "In some draws this divides by zero, takes the log of a value below zero, or is too large.",
+                )
+            return found
+
+        draws = self.draw_set.informed(computed)
         levels = pd.DataFrame(shared, columns=list(self.by), index=range(len(shared)), dtype=object)
         return _Rows([statement.text] * len(shared), levels, _with_direction(draws, self.draw_set.level))
 
-    def _term(self, name: Node, where: str = "[]") -> tuple[list[tuple[str, ...]], np.ndarray]:
+    def _term(self, name: Node, where: str = "[]") -> tuple[list[tuple[str, ...]], _Draws]:
         quantity, *more = chosen(self.draw_set, self.known, name_of(name))
         if more:
             raise InputError(f"Name one of them, such as {quantity.name}.")

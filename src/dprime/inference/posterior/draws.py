@@ -1,6 +1,6 @@
 """Draws from a prior or a posterior, and the parameter values that they give each cell."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from dprime.engine.calculus import substitute
 from dprime.engine.expression import Expr
 from dprime.formulas.arrays import Design
 from dprime.inference.bayes.problem import BayesProblem
+from dprime.inference.bayes.ridges import moves
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,18 @@ class DrawSet:
     seed: int
     source: str = "posterior"  # or "prior"
     warnings: tuple[str, ...] = ()
+    ridge: np.ndarray | None = None  # see `ridge_of`
+
+    @cached_property
+    def along_ridge(self) -> "DrawSet | None":
+        return None if self.ridge is None else replace(self, values=self.ridge, ridge=None)
+
+    def informed(self, compute: Callable[["DrawSet"], np.ndarray]) -> np.ndarray:
+        """`compute` gives (…, draws) of any draws. What the data do not inform is missing."""
+        draws = compute(self)
+        if self.along_ridge is None:
+            return draws
+        return np.where(moves(compute(self.along_ridge))[..., None], np.nan, draws)
 
     def generator(self, seed: int | None) -> np.random.Generator:
         """By default it follows the seed of the draws, without repeating their random numbers."""

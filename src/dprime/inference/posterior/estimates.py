@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from dprime.inference.posterior.quantities import all_quantities, chosen, column
 from dprime.result import Result, Section
 
 Names = str | Sequence[str] | None
+NOT_IDENTIFIED = "not_identified"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +46,7 @@ class PosteriorEstimates(Result):
         return side_by_side({self.heading: self.names}, self.settings, self.summary)
 
     def records(self) -> list[dict[str, Any]]:
-        return as_records({self.heading: self.names}, self.settings, self.summary)
+        return with_reasons(as_records({self.heading: self.names}, self.settings, self.summary))
 
     def to_dict(self) -> dict[str, Any]:
         about = {"level": self.level, "notes": list(self.notes), "warnings": list(self.warnings)}
@@ -73,6 +75,10 @@ def as_records(
         for row in settings.to_numpy(object).tolist()
     ]
     return pd.DataFrame({**first, "where": places}).join(numbers).to_dict("records")
+
+
+def with_reasons(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [own | {"reason": NOT_IDENTIFIED} if pd.isna(own["mean"]) else own for own in records]
 
 
 def summarised(draws: np.ndarray, level: float) -> pd.DataFrame:
@@ -105,7 +111,8 @@ def evaluated(
     for quantity in chosen(draw_set, known, names) if names else varying or known.values():
         if (columns := columns_of(draw_set, quantity, by)) not in grids:
             grids[columns] = make_grid(draw_set.problem, columns, by, at)
-        yield quantity.name, grids[columns], draws_on(draw_set, quantity, grids[columns])
+        grid = grids[columns]
+        yield quantity.name, grid, draw_set.informed(partial(draws_on, quantity=quantity, grid=grid))
 
 
 def estimates(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> PosteriorEstimates:

@@ -32,6 +32,11 @@ class Queries(Result):
     def draw_set(self) -> DrawSet:
         """The draws of all chains, with the problem that they belong to."""
 
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What a reader of any estimate must know, besides whether the chains converged."""
+        return ()
+
     def estimates(
         self, quantities: Names = None, *, by: Names = None, at: Mapping[str, Any] | None = None
     ) -> PosteriorEstimates:
@@ -40,7 +45,8 @@ class Queries(Result):
         They are the typical participant's, or with `by="participant"` each one's own. `at` picks levels of a
         factor or values of a covariate, as in `{"lag": [0, 10]}`.
         """
-        return estimates(self.draw_set, quantities, by, at)
+        found = estimates(self.draw_set, quantities, by, at)
+        return replace(found, warnings=(*self.caveats, *found.warnings))
 
     def draws_of(
         self, quantities: Names = None, *, by: Names = None, at: Mapping[str, Any] | None = None
@@ -64,7 +70,8 @@ class Queries(Result):
         """
         from dprime.inference.posterior.contrasts import contrasts
 
-        return contrasts(self.draw_set, what, between, by, at)
+        found = contrasts(self.draw_set, what, between, by, at)
+        return replace(found, warnings=(*self.caveats, *found.warnings))
 
     def predict(
         self, *, by: Names = None, new: Names = None, draws: int | None = None, seed: int | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,11 +12,15 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.dataset import Data
+from dprime.errors import listing, option
 from dprime.formulas.specification import Specification
 from dprime.inference.bayes.convergence import cautions, summarise
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
+from dprime.inference.bayes.ridges import moves, ridge_of
 from dprime.inference.posterior.conflicts import Conflict, conflicts
 from dprime.inference.posterior.draws import DrawSet
+from dprime.inference.posterior.estimates import NOT_IDENTIFIED, Names, evaluated, with_reasons
+from dprime.inference.posterior.omissions import omissions
 from dprime.inference.posterior.queries import Queries
 from dprime.inference.setup import describe_input, input_document
 from dprime.models.model import Model
@@ -25,7 +30,6 @@ if TYPE_CHECKING:
     from xarray import DataTree
 
     from dprime.inference.posterior.checks import PredictiveCheck
-    from dprime.inference.posterior.estimates import Names
     from dprime.inference.posterior.marginal import MarginalLikelihood
     from dprime.inference.posterior.priors import PriorSummary
     from dprime.inference.posterior.validation import CrossValidation
@@ -46,6 +50,8 @@ class Posterior(Queries):
     interrupted: bool
     level: float
     seconds: Mapping[str, float]
+    withholds_unidentified: bool = False  # whether what the data do not inform is given as missing
+    check_failures: tuple[str, ...] = ()  # see `with_check`
 
     @property
     def model(self) -> Model:
@@ -62,7 +68,47 @@ class Posterior(Queries):
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """Population coefficients, group-level SDs and correlations on the link scale, with diagnostics."""
-        return summarise(self.problem, self.draws, self.level)
+        table = summarise(self.problem, self.draws, self.level)
+        if self.withholds_unidentified and self._ridge is not None:
+            table.loc[moves(self._ridge.T[: len(table)]), ["mean", "sd", "lower", "upper"]] = np.nan
+        return table
+
+    @cached_property
+    def _ridge(self) -> np.ndarray | None:
+        return ridge_of(self.problem)
+
+    def _moved_by(self, ridge: np.ndarray | None) -> tuple[str, ...]:
+        if ridge is None:
+            return ()
+        ends = DrawSet(self.problem, ridge, self.level, self.seed)
+        return tuple(name for name, _, draws in evaluated(ends, None, (), {}) if moves(draws).any())
+
+    @cached_property
+    def unidentified(self) -> tuple[str, ...]:
+        """The quantities that, in some condition, neither the design nor the user's priors determine."""
+        return self._moved_by(self._ridge)
+
+    @cached_property
+    def omissions(self) -> tuple[str, ...]:
+        """Group-level effects that the data show and a formula leaves out, with the formula to use."""
+        return omissions(self.draw_set)
+
+    @property
+    def status(self) -> str:
+        """One of "converged", "doubtful" and "not_identified"."""
+        return NOT_IDENTIFIED if self.unidentified else "doubtful" if self.warnings else "converged"
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        found = list(self.omissions)
+        if self.unidentified:
+            outcome = "they have no estimate" if self.withholds_unidentified else "do not report them"
+            found.append(
+                f"This design cannot identify {listing(self.unidentified)}: other values predict the same "
+                f"data. The draws show only the default priors, so {outcome}. Use a simpler model, a "
+                f"restriction, or a design that tells them apart; or state what you know with {option('prior')}."
+            )
+        return (*found, *self.check_failures)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -72,7 +118,8 @@ class Posterior(Queries):
     @cached_property
     def draw_set(self) -> DrawSet:
         values = self.draws.reshape(-1, self.draws.shape[-1])
-        return DrawSet(self.problem, values, self.level, self.seed, warnings=self.warnings)
+        ridge = self._ridge if self.withholds_unidentified else None
+        return DrawSet(self.problem, values, self.level, self.seed, warnings=self.warnings, ridge=ridge)
 
     @cached_property
     def prior_conflicts(self) -> tuple[Conflict, ...]:
@@ -96,6 +143,12 @@ class Posterior(Queries):
         from dprime.inference.posterior.checks import check
 
         return check(self.draw_set, by, draws, seed)
+
+    def with_check(self, check: PredictiveCheck) -> Posterior:
+        """The same posterior, which shows and saves that check's failures beside its status."""
+        checked = copy(self)  # unlike `replace`, it keeps what has been worked out
+        vars(checked)["check_failures"] = check.failures
+        return checked
 
     def marginal_likelihood(self, *, draws: int | None = None, seed: int | None = None) -> MarginalLikelihood:
         """By bridge sampling, for which four fresh chains of `draws` are sampled. More lessen the error."""
@@ -135,6 +188,10 @@ class Posterior(Queries):
     def to_dict(self) -> dict[str, Any]:
         chains, draws, _ = self.draws.shape
         return input_document(self.specification, self.data, self.specification.columns) | {
+            "status": self.status,
+            "unidentified": list(self.unidentified),
+            "omissions": list(self.omissions),
+            "check_failures": list(self.check_failures),
             "chains": chains,
             "draws": draws,
             "warmup": self.warmup,
@@ -143,24 +200,36 @@ class Posterior(Queries):
             "divergences": self.divergences,
             "warnings": list(self.warnings),
             "seconds": dict(self.seconds),
-            "coefficients": self.coefficients.to_dict("records"),
+            "coefficients": with_reasons(self.coefficients.to_dict("records")),
             "estimates": self.estimates().records(),
             "priors": self.problem.priors.to_frame().to_dict("records"),
             "prior_conflicts": [asdict(c) | {"note": str(c)} for c in self.prior_conflicts],
         }
 
-    def sections(self) -> list[Section]:
+    def status_section(self) -> Section:
         chains, draws, _ = self.draws.shape
-        run = (
+        text = [
             f"{chains} chains of {draws:,} draws after {self.warmup:,} of warm-up, seed {self.seed}, "
             f"{self.divergences:,} divergent."
-        )
+        ]
+        by_design = self._moved_by(ridge_of(self.problem, with_priors=False)) if self.prior_texts else ()
+        if assumed := [name for name in by_design if name not in self.unidentified]:
+            text.append(f"The design alone cannot identify {listing(assumed)}: they rest on your priors.")
+        faults = ["a formula leaves out an effect"] * bool(self.omissions)
+        faults += ["the predictive check failed"] * bool(self.check_failures)
+        title = "; ".join([f"Status: {self.status}", *faults])
+        return Section(title, (*self.caveats, *self.warnings), tuple(text))
+
+    def sections(self) -> list[Section]:
         table = self.coefficients.fillna({"group": ""})
         for name in ("ess_bulk", "ess_tail"):
             table[name] = table[name].round().astype("Int64")
-        return [
+        opening = [
             describe_input(self.specification, self.data, self.specification.columns, "by Bayesian sampling"),
-            Section(f"Status: {'doubtful' if self.warnings else 'converged'}", self.warnings, (run,)),
+            self.status_section(),
+        ]
+        return [
+            *(reversed(opening) if self.caveats else opening),
             *([Section("Priors", notes)] if (notes := tuple(map(str, self.prior_conflicts))) else []),
             self._estimates_section(),
             Section(f"Coefficients on the link scale, with {self.level * 100:g}% intervals", table=table),
