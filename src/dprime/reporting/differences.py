@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from dprime.reporting.layout import Layout
+from dprime.data.study import Study
 
 _MOST_FOR_ALL_PAIRS = 3
 _NUMBERS = ["difference", "lower", "upper", "statistic", "df", "p"]
@@ -29,20 +29,20 @@ def _pairs(levels: list[str]) -> list[tuple[str, str]]:
 
 
 def differences(
-    cells: pd.DataFrame, estimates: Mapping[str, tuple[np.ndarray, np.ndarray]], layout: Layout
+    cells: pd.DataFrame, estimates: Mapping[str, tuple[np.ndarray, np.ndarray]], study: Study
 ) -> pd.DataFrame:
     """`estimates` holds each quantity's values and standard errors, one for each of `cells`.
 
     The test is a paired t within participants, Welch's t between them, and z for one observer.
     """
     rows = []
-    people = cells[layout.participant].cat.codes.to_numpy() if layout.participant else np.zeros(len(cells))
+    people = cells[study.participant].cat.codes.to_numpy() if study.participant else np.zeros(len(cells))
     for name, (values, errors) in estimates.items():
-        for label, first, second in comparisons(cells, [c for c in layout.factors if c in cells]):
+        for label, first, second in comparisons(cells, [c for c in study.columns() if c in cells]):
             first, second = first[np.isfinite(values[first])], second[np.isfinite(values[second])]
-            if not layout.participant:
+            if not study.participant:
                 found = _of_one_observer(values[first], values[second], errors[np.append(first, second)])
-            elif label.column in layout.within:
+            elif study.factor(label.column).within_participants:
                 _, left, right = np.intersect1d(people[first], people[second], return_indices=True)
                 found = _paired(values[second[right]] - values[first[left]])
             else:

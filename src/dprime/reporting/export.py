@@ -6,13 +6,13 @@ from pathlib import Path
 from dprime.data.account import Account
 from dprime.errors import InputError, unknown
 from dprime.formulas.syntax import listed
+from dprime.output.figures.style import rendered
 from dprime.output.latex import as_latex
 from dprime.output.markdown import as_markdown
 from dprime.output.saving import write
 from dprime.output.spreadsheets import csv_bytes, xlsx_bytes
-from dprime.reporting.blocks import Block, Enclosure, Figure, ReportTable
-from dprime.reporting.result import Report
-from dprime.result import Section
+from dprime.reporting.blocks import Block, Chapter, Enclosure, Figure, ReportTable
+from dprime.result import Result, Section
 
 _FIGURES = ("svg", "pdf", "png")
 _TABLES = ("csv", "xlsx", "md", "tex")
@@ -45,14 +45,12 @@ def _table_bytes(table: ReportTable, extension: str) -> bytes:
     return (as_markdown if extension == "md" else as_latex)([section]).encode()
 
 
-def _files(block: Block, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def _files(block: Block, Chapter, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     if isinstance(block, ReportTable):
         # The long tables are for further analysis, and would fit no page.
         suitable = _TABLES if block.shown else _TABLES[:2]
         yield from ((f"tables/{block.name}.{e}", _table_bytes(block, e)) for e in suitable if e in formats)
     elif isinstance(block, Figure) and (wanted := [e for e in _FIGURES if e in formats]):
-        from dprime.output.figures.style import rendered
-
         figure = block.draw()
         yield from (
             (f"figures/{block.name}.{extension}", rendered(figure, extension)) for extension in wanted
@@ -61,12 +59,12 @@ def _files(block: Block, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         yield block.name, block.content
 
 
-def export(report: Report, folder: Path, formats: str | Sequence[str] | None) -> list[Path]:
-    wanted, written = check_export(report.data.account, folder, formats), []
-    for block in (block for chapter in report.chapters for block in chapter.blocks):
+def export(result: Result, chapters: Sequence[Chapter], folder: Path, wanted: Sequence[str]) -> list[Path]:
+    written = []
+    for block in (block for chapter in chapters for block in chapter.blocks):
         for name, content in _files(block, wanted):
             path = folder.expanduser() / name
             path.parent.mkdir(parents=True, exist_ok=True)
-            write(report, path, content)
+            write(result, path, content)
             written.append(path)
     return written

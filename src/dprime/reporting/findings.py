@@ -5,7 +5,9 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from dprime.data.study import CONDITION
 from dprime.engine.calculus import symbols_in
+from dprime.formulas.grouping import leading_parameters
 from dprime.formulas.specification import Specification
 from dprime.formulas.syntax import spelt
 from dprime.inference.comparison.result import Comparison
@@ -14,17 +16,16 @@ from dprime.inference.fits import Fits
 from dprime.inference.measures import Measures
 from dprime.inference.posterior.grid import keyed
 from dprime.inference.posterior.result import Posterior
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.differences import Label, comparisons, differences
-from dprime.reporting.hierarchy import leading_parameters
-from dprime.reporting.result import Report
 
 
-def key_measures(report: Report, measures: Measures) -> dict[str, str]:
+def key_measures(analyses: Analyses, measures: Measures) -> dict[str, str]:
     """Those that a paper quotes, with their symbols."""
     known = [name for name in measures.symbols if np.isfinite(measures[name]).any()]
     wanted = ["dprime" if "dprime" in known else "d_a", "c"]
-    wanted += ["auc"] if report.data.ratings != 2 else []
-    wanted += ["mratio"] if report.data.account.has_confidence else []
+    wanted += ["auc"] if analyses.data.ratings != 2 else []
+    wanted += ["mratio"] if analyses.data.account.has_confidence else []
     return {name: measures.symbols[name] for name in wanted if name in known}
 
 
@@ -47,19 +48,19 @@ def leading_titles(specification: Specification) -> dict[str, str]:
     return {names[-1]: " = ".join(names) for names in equal.values()}
 
 
-def classical_differences(report: Report) -> pd.DataFrame | None:
+def classical_differences(analyses: Analyses) -> pd.DataFrame | None:
     """Of the key measures; without those or a posterior, of the model's estimates."""
-    if not report.layout.factors:
+    if not analyses.factors:
         return None
-    if (measures := report.measures) is not None:
-        named = key_measures(report, measures).items()
+    if (measures := analyses.measures) is not None:
+        named = key_measures(analyses, measures).items()
         values = {symbol: (measures[name], measures[f"{name}_se"]) for name, symbol in named}
-        return differences(measures.table.cells, values, report.layout)
-    if report.posterior is not None or not report.layout.conditions:
+        return differences(measures.table.cells, values, analyses.study)
+    if analyses.posterior is not None or not analyses.study.columns(CONDITION):
         return None
-    fits, found = report.fits, report.fits.estimates
+    fits, found = analyses.fits, analyses.fits.estimates
     values = {title: (found.value[:, k], found.se[:, k]) for k, title in leading_estimates(fits).items()}
-    return differences(fits.groups, values, report.layout)
+    return differences(fits.groups, values, analyses.study)
 
 
 def posterior_differences(posterior: Posterior) -> pd.DataFrame:
@@ -83,26 +84,27 @@ def statistics(comparison: Comparison) -> pd.DataFrame:
     return frame.iloc[np.argsort(frame["aic"].round(3).to_numpy(), kind="stable")]
 
 
-def unit(report: Report) -> str:
+def unit(analyses: Analyses) -> str:
     """What one fit is of, in the plural."""
-    layout = report.layout
-    if not layout.participant:
+    study, by = analyses.study, analyses.comparison.by
+    if not study.participant:
         return "conditions"
-    return "participant-by-condition cells" if set(layout.conditions) & set(layout.within) else "participants"
+    is_split = any(factor.within_participants for factor in study.factors if factor.column in by)
+    return "participant-by-condition cells" if is_split else "participants"
 
 
-def condition_sizes(report: Report, measures: Measures) -> np.ndarray:
+def condition_sizes(analyses: Analyses, measures: Measures) -> np.ndarray:
     """How many participants each condition has."""
-    return np.bincount(combinations(measures.table.cells, report.layout.factors)[0])
+    return np.bincount(combinations(measures.table.cells, analyses.factors)[0])
 
 
-def described_measure(report: Report, measures: Measures, name: str) -> pd.DataFrame:
+def described_measure(analyses: Analyses, measures: Measures, name: str) -> pd.DataFrame:
     """For each condition the mean, n and `spread`: the SD over participants, or one observer's error."""
-    codes, first = combinations(measures.table.cells, report.layout.factors)
+    codes, first = combinations(measures.table.cells, analyses.factors)
     rows = pd.Series(measures[name]).groupby(codes).agg(mean="mean", spread="std", n="count")
-    if not report.layout.participant:
+    if not analyses.study.participant:
         rows["spread"] = measures.values.get(f"{name}_se", np.nan)
-    return rows.assign(condition=condition_names(measures.table.cells.iloc[first], report.layout.factors))
+    return rows.assign(condition=condition_names(measures.table.cells.iloc[first], analyses.factors))
 
 
 def condition_names(cells: pd.DataFrame, columns: tuple[str, ...]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,8 +14,8 @@ from dprime.errors import listing
 from dprime.output.figures.style import rendered
 from dprime.output.html import table_html
 from dprime.output.spreadsheets import csv_bytes
-from dprime.reporting.blocks import Figure, ReportTable
-from dprime.reporting.result import Report
+from dprime.reporting.analyses import Analyses
+from dprime.reporting.blocks import Chapter, Figure, ReportTable
 
 _PIXELS_PER_INCH = 112  # a figure of a journal's page width fills the column
 _RASTER_DPI = 150  # of what is too dense for vectors, such as traces
@@ -43,16 +44,16 @@ def _with_options(text: str) -> Markup:
     return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
-def _source(report: Report) -> str:
+def _source(analyses: Analyses) -> str:
     """The data's name."""
-    account = report.data.account
+    account = analyses.data.account
     names = [Path(source).resolve().name for source in account.sources if source != "-"]
     if len(names) == len(account.files) <= 2:
         return listing(names)
     return counted(len(account.files), "file") + (f" in {names[0]}" if len(names) == 1 else "")
 
 
-def page(report: Report) -> str:
+def page(analyses: Analyses, chapters: Sequence[Chapter]) -> str:
     templates = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -68,10 +69,10 @@ def page(report: Report) -> str:
         "prose": _with_options,
         "table": table_html,
     }
-    source = _source(report)
+    source = _source(analyses)
     return templates.get_template("page.html").render(
-        title=report.settings.title or (f"Report on {source or counted(report.data.trials, 'trial')}"),
-        source=source if report.settings.title else "",
+        title=analyses.settings.title or (f"Report on {source or counted(analyses.data.trials, 'trial')}"),
+        source=source if analyses.settings.title else "",
         version=dprime.__version__,
-        chapters=report.chapters,
+        chapters=chapters,
     )

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dprime.data.account import Account, InputFile
 from dprime.data.summary import count_frame
-from dprime.reporting.result import Report
+from dprime.reporting.analyses import Analyses
 
 COUNTS_FILE = "counts.csv"
 _PAGE = "report.html"
@@ -26,18 +26,18 @@ def _has_source(account: Account) -> bool:
     return bool(_TYPED.keys() & account.options.keys() or (account.sources and "-" not in account.sources))
 
 
-def _columns(report: Report) -> list[str]:
+def _columns(analyses: Analyses) -> list[str]:
     """All that any analysis told apart."""
-    data, specifications = report.data, [fits.specification for fits in report.comparison.fits]
-    specifications += [report.posterior.specification] if report.posterior else []
+    data, specifications = analyses.data, [fits.specification for fits in analyses.comparison.fits]
+    specifications += [analyses.posterior.specification] if analyses.posterior else []
     named = [data.participant] if data.participant else []
-    named += map(data.column, (*report.settings.by, *report.settings.bias_by))
+    named += [*filter(None, [analyses.study.item]), *analyses.factors]
     return list(dict.fromkeys([*named, *(column for one in specifications for column in one.columns)]))
 
 
-def _counts(report: Report) -> pd.DataFrame:
+def _counts(analyses: Analyses) -> pd.DataFrame:
     """Confidence that was given apart from the answer stays apart, since it decides the usual rivals."""
-    data, table = report.data, report.data.tabulate(_columns(report))
+    data, table = analyses.data, analyses.data.tabulate(_columns(analyses))
     if not (data.ratings and data.account.has_confidence):
         return count_frame(data, table)
     cell, stimulus, rating = np.indices((len(table.cells), 2, data.ratings)).reshape(3, -1)
@@ -51,18 +51,18 @@ def _counts(report: Report) -> pd.DataFrame:
     return pd.concat([table.cells.iloc[cell].reset_index(drop=True), pd.DataFrame(answers)], axis=1)
 
 
-def enclosures(report: Report) -> dict[str, bytes]:
+def enclosures(analyses: Analyses) -> dict[str, bytes]:
     """By name, the inputs that came from no file."""
-    files = {name: text.encode() for name, text in report.enclosed.items()}
-    if not _has_source(report.data.account):
-        files[COUNTS_FILE] = _counts(report).to_csv(index=False, lineterminator="\n").encode()
+    files = {name: text.encode() for name, text in analyses.enclosed.items()}
+    if not _has_source(analyses.data.account):
+        files[COUNTS_FILE] = _counts(analyses).to_csv(index=False, lineterminator="\n").encode()
     return files
 
 
-def _account(report: Report) -> Account:
-    if _has_source(report.data.account):
-        return report.data.account
-    participant = report.data.participant
+def _account(analyses: Analyses) -> Account:
+    if _has_source(analyses.data.account):
+        return analyses.data.account
+    participant = analyses.data.participant
     options = {} if participant in (None, "participant") else {"participant": participant}
     return Account(0, 0, sources=(COUNTS_FILE,), options=options)
 
@@ -78,10 +78,10 @@ def _options(keywords: dict[str, Any]) -> Iterator[list[str]]:
             yield from ([f"--{flag}", str(one)] for one in (value if isinstance(value, tuple) else [value]))
 
 
-def command(report: Report) -> str:
+def command(analyses: Analyses) -> str:
     """On one line, since shells continue lines in different ways."""
-    words = [word for option in _options(report.settings.given()) for word in option]
-    return shlex.join(["dprime", "report", *_account(report).arguments(), *words, "-o", _PAGE])
+    words = [word for option in _options(analyses.settings.given()) for word in option]
+    return shlex.join(["dprime", "report", *_account(analyses).arguments(), *words, "-o", _PAGE])
 
 
 def _literal(value: Any) -> str:
@@ -99,15 +99,15 @@ def _call(start: str, arguments: list[str], keywords: dict[str, Any]) -> str:
     return line if len(line) <= _WIDTH else "\n".join([f"{start}(", *(f"    {part}," for part in parts), ")"])
 
 
-def code(report: Report) -> str:
-    account = _account(report)
+def code(analyses: Analyses) -> str:
+    account = _account(analyses)
     if account.sources:
         source = account.sources[0] if len(account.sources) == 1 else account.sources
         reading = _call("data = dp.read", [_literal(source)], account.options)
     else:
         reading = _call("data = dp.from_counts", [], {_TYPED[name]: n for name, n in account.options.items()})
-    reporting = _call("report = dp.report", ["data"], report.settings.given())
-    return "\n".join(["import dprime as dp", "", reading, reporting, f'report.save("{_PAGE}")'])
+    reporting = _call("report = dp.report", ["data"], analyses.settings.given())
+    return "\n".join(["import dprime as dp", "", reading, reporting, f'analyses.save("{_PAGE}")'])
 
 
 def _names(files: tuple[InputFile, ...]) -> list[str]:
@@ -119,11 +119,13 @@ def _names(files: tuple[InputFile, ...]) -> list[str]:
     return [path.relative_to(shared).as_posix() for path in paths]
 
 
-def inputs(report: Report) -> pd.DataFrame:
+def inputs(analyses: Analyses) -> pd.DataFrame:
     rows = [
         (name, file.size, file.sha256 or "changed since it was read")
-        for files in (report.data.account.files, report.model_files)
+        for files in (analyses.data.account.files, analyses.model_files)
         for name, file in zip(_names(files), files, strict=True)
     ]
-    rows += [(name, len(text), hashlib.sha256(text).hexdigest()) for name, text in enclosures(report).items()]
+    rows += [
+        (name, len(text), hashlib.sha256(text).hexdigest()) for name, text in enclosures(analyses).items()
+    ]
     return pd.DataFrame(rows, columns=["file", "bytes", "SHA-256"])

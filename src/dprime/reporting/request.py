@@ -11,8 +11,8 @@ from dprime.files import check_destination
 from dprime.formulas.syntax import listed
 from dprime.inference.setup import Texts
 from dprime.output.formats import EXTENSIONS
-from dprime.reporting.analyses import analysed
 from dprime.reporting.result import Report
+from dprime.reporting.running import analysed
 from dprime.reporting.settings import (
     SEED,
     Settings,
@@ -29,6 +29,7 @@ def report(
     *,
     by: Texts = (),
     bias_by: Texts = (),
+    strength_by: Texts = (),
     models: Any = None,
     options: Mapping[str, Any] | None = None,
     restrict: Any = (),
@@ -51,6 +52,7 @@ def report(
         output: An .html file to write, as `Report.save` does.
         by: The columns of the conditions to compare. Participants are always told apart.
         bias_by: Columns with which only the response bias varies, such as payoffs.
+        strength_by: Columns with which only sensitivity varies, such as intermixed difficulty.
         models: The rivals, as in `compare`, or one model. By default the usual ones that the data identify.
         options, restrict: For those of the models that have the option or the parameters.
         hierarchical: The model to sample, or False for none. By default, the rival with the lowest AIC.
@@ -64,14 +66,15 @@ def report(
     if output is not None:
         check_destination(Path(output).expanduser(), EXTENSIONS)
     rivals = written_models(models)
-    sampled = None if isinstance(hierarchical, bool | None) else written(hierarchical)
+    chosen = None if isinstance(hierarchical, bool | None) else written(hierarchical)
     settings = Settings(
         by=tuple(map(str, listed(by))),
         bias_by=tuple(map(str, listed(bias_by))),
+        strength_by=tuple(map(str, listed(strength_by))),
         models=tuple(rival.text for rival in rivals),
         options={name: str(value) for name, value in (options or {}).items()},
         restrict=restriction_texts(restrict),
-        hierarchical=sampled.text if sampled else hierarchical is not False,
+        hierarchical=chosen.text if chosen else hierarchical is not False,
         formulas=formula_texts(formulas),
         priors=formula_texts(priors, "Prior"),
         draws=draws,
@@ -84,7 +87,7 @@ def report(
     )
     if not settings.hierarchical and (settings.formulas or settings.priors or draws):
         raise InputError("Formulas, priors and draws are for the hierarchical fit, which is switched off.")
-    found = analysed(to_data(data), settings, rivals, sampled, progress)
+    found = analysed(to_data(data), settings, rivals, chosen, progress)
     if output is not None:
         found.save(Path(output))
     return found

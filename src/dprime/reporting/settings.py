@@ -36,6 +36,7 @@ class Settings:
     pool: bool = False
     title: str | None = None
     seed: int = SEED
+    strength_by: tuple[str, ...] = ()
 
     def given(self) -> dict[str, Any]:
         """Those that differ from their default, and the seed."""

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from dprime.cli.data_options import Source, with_data
-from dprime.cli.design_options import PoolOption, RestrictOption, SeedOption
+from dprime.cli.design_options import BiasByOption, PoolOption, RestrictOption, SeedOption, StrengthByOption
 from dprime.cli.model_options import DistOption, ModelSettingOption, ThresholdTypeOption, model_settings
 from dprime.cli.printing import JsonOption, OutputOption, show
 from dprime.errors import InputError
@@ -24,10 +24,8 @@ def report(
     by: Annotated[
         list[str] | None, _several("--by", metavar="COL", help="Compare the conditions in this column.")
     ] = None,
-    bias_by: Annotated[
-        list[str] | None,
-        _several("--bias-by", metavar="COL", help="Conditions that move only the response bias."),
-    ] = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     model: Annotated[
         list[str] | None,
         _several(
@@ -96,6 +94,7 @@ def report(
         data,
         by=by,
         bias_by=bias_by,
+        strength_by=strength_by,
         models=model,
         options=model_settings(dist, threshold_type, option),
         restrict=restrict,

@@ -1,5 +1,6 @@
 """The chapters of a report. Each module gives one, or nothing where its analysis was left out."""
 
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Chapter
 from dprime.reporting.chapters import (
     classical,
@@ -11,9 +12,8 @@ from dprime.reporting.chapters import (
     summary,
     write_up,
 )
-from dprime.reporting.result import Report
 
 
-def chapters(report: Report) -> list[Chapter]:
+def chapters(analyses: Analyses) -> list[Chapter]:
     modules = (summary, data, classical, models, hierarchical, participants, write_up, reproducing)
-    return [chapter for module in modules if (chapter := module.chapter(report))]
+    return [chapter for module in modules if (chapter := module.chapter(analyses))]

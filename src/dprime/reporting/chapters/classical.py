@@ -9,6 +9,7 @@ import pandas as pd
 
 from dprime.errors import listing
 from dprime.inference.measures import Measures
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Figure, Heading, Items, ReportTable
 from dprime.reporting.differences import labelled
 from dprime.reporting.findings import (
@@ -17,7 +18,6 @@ from dprime.reporting.findings import (
     described_measure,
     key_measures,
 )
-from dprime.reporting.result import Report
 from dprime.reporting.wording import number
 
 _MOST_COLUMNS = 6
@@ -64,34 +64,34 @@ def _over_participants(measures: Measures) -> ReportTable:
     )
 
 
-def _by_condition(report: Report, measures: Measures) -> ReportTable:
+def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
     """Conditions are columns while they fit the page, and beyond that rows, with the key measures only."""
-    layout, sizes = report.layout, condition_sizes(report, measures)
+    study, sizes = analyses.study, condition_sizes(analyses, measures)
     shown = _titles(measures) if len(sizes) <= _MOST_COLUMNS / 2 else measures.symbols
     if len(sizes) > _MOST_COLUMNS:
-        wanted = ("hit_rate", "false_alarm_rate", *key_measures(report, measures))
+        wanted = ("hit_rate", "false_alarm_rate", *key_measures(analyses, measures))
         shown = {name: symbol for name, symbol in shown.items() if name in wanted}
     texts, incomplete = [], []
     for name in shown:
-        rows = described_measure(report, measures, name)
+        rows = described_measure(analyses, measures, name)
         texts.append(
             [
                 number(row.mean) + f" ({number(row.spread)})" * bool(np.isfinite(row.spread))
                 for row in rows.itertuples()
             ]
         )
-        if layout.participant and (rows["n"] < sizes).any():
+        if study.participant and (rows["n"] < sizes).any():
             incomplete.append(f"{measures.symbols[name]} {', '.join(map(str, rows['n']))}")
     conditions = list(rows["condition"])
     if len(sizes) > _MOST_COLUMNS:
-        header, lines = [" / ".join(layout.factors), *shown.values()], zip(conditions, *texts, strict=True)
+        header, lines = [" / ".join(study.columns()), *shown.values()], zip(conditions, *texts, strict=True)
     else:
         header, lines = ["measure", *conditions], zip(shown.values(), *zip(*texts, strict=True), strict=True)
-    what = "mean (SD) over participants" if layout.participant else "estimate (SE)"
+    what = "mean (SD) over participants" if study.participant else "estimate (SE)"
     note = f"Where some participants have no value, n by condition is: {'; '.join(incomplete)}." * bool(
         incomplete
     )
-    caption = f"Classical measures by {listing(layout.factors)}: {what}."
+    caption = f"Classical measures by {listing(study.columns())}: {what}."
     return ReportTable("measures", caption, pd.DataFrame(lines, columns=header), note, "figures")
 
 
@@ -115,12 +115,12 @@ def _remarks(measures: Measures) -> Iterator[str]:
             yield f"For {listing(labels)}: {' '.join(texts)}"
 
 
-def difference_blocks(report: Report) -> list[Block]:
-    found, layout = classical_differences(report), report.layout
+def difference_blocks(analyses: Analyses) -> list[Block]:
+    found, study = classical_differences(analyses), analyses.study
     if found is None or found.empty:
         return []
     numbers = found[["difference", "lower", "upper", "statistic", "df", "p"]]
-    if not layout.participant:
+    if not study.participant:
         numbers, tests = (
             numbers.drop(columns="df").rename(columns={"statistic": "z"}),
             "z tests from the standard errors",
@@ -128,7 +128,10 @@ def difference_blocks(report: Report) -> list[Block]:
     else:
         whole = (numbers["df"].dropna() % 1 == 0).all()
         numbers = numbers.astype({"df": "Int64"} if whole else {}).rename(columns={"statistic": "t"})
-        kinds = {"paired t tests" if c in layout.within else "Welch’s t tests": None for c in found["column"]}
+        kinds = {
+            "paired t tests" if study.factor(c).within_participants else "Welch’s t tests": None
+            for c in found["column"]
+        }
         tests = listing(kinds)
     note = f"Two-sided {tests}, not adjusted for their number."
     caption = "Differences between conditions, the first minus the second, with 95% confidence intervals."
@@ -138,17 +141,17 @@ def difference_blocks(report: Report) -> list[Block]:
     ]
 
 
-def chapter(report: Report) -> Chapter | None:
-    if (measures := report.measures) is None:
+def chapter(analyses: Analyses) -> Chapter | None:
+    if (measures := analyses.measures) is None:
         return None
-    if report.layout.factors:
-        blocks: list[Block] = [_by_condition(report, measures)]
+    if analyses.factors:
+        blocks: list[Block] = [_by_condition(analyses, measures)]
     else:
-        blocks = [_over_participants(measures) if report.layout.participant else _of_one_table(measures)]
+        blocks = [_over_participants(measures) if analyses.study.participant else _of_one_table(measures)]
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
-    if len(measures) > 1 and (shown := list(key_measures(report, measures))):
+    if len(measures) > 1 and (shown := list(key_measures(analyses, measures))):
         draw = partial(measures.plot, "measures", measures=shown)
-        who = "Each participant’s" if report.layout.participant else "The"
-        by = f" by {listing(report.layout.factors)}" if report.layout.factors else ""
+        who = "Each participant’s" if analyses.study.participant else "The"
+        by = f" by {listing(analyses.factors)}" if analyses.factors else ""
         blocks.append(Figure("measures", f"{who} main measures{by}.", draw))
-    return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(report)))
+    return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(analyses)))

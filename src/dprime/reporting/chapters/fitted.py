@@ -10,9 +10,9 @@ from dprime.errors import listing
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.fits import Fits
 from dprime.output.figures import kinds
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Figure, ReportTable, figure_in_parts
 from dprime.reporting.findings import leading_estimates
-from dprime.reporting.result import Report
 from dprime.reporting.wording import is_built_in
 
 _MOST_DRAWN = 4
@@ -21,21 +21,21 @@ _MOST_ESTIMATES = 24
 _MOST_BRANCHES = 40
 
 
-def tree_figure(report: Report) -> Iterator[Figure]:
+def tree_figure(analyses: Analyses) -> Iterator[Figure]:
     """A user's own tree, which no reader can look up."""
-    model = report.fits.model
+    model = analyses.fits.model
     branches = sum(len(tree.branches or ()) for tree in model.definition.trees)
     if not is_built_in(model) and "tree" in kinds(model) and branches <= _MOST_BRANCHES:
         yield Figure(
-            "tree", f"The trees of {report.model}, before any restriction.", partial(model.plot, "tree")
+            "tree", f"The trees of {analyses.model}, before any restriction.", partial(model.plot, "tree")
         )
 
 
-def fit_figures(report: Report, comparison: Comparison) -> list[Figure]:
+def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
     """Of the best few only, since more curves hide each other."""
-    names = list(dict.fromkeys([report.model, *report.ranking]))[:_MOST_DRAWN]
+    names = list(dict.fromkeys([analyses.model, *analyses.ranking]))[:_MOST_DRAWN]
     best = Comparison(tuple(names), tuple(comparison[name] for name in names))
-    factors, tested = report.layout.factors, best.values("df").any()
+    factors, tested = analyses.factors, best.values("df").any()
     note = "The grey band marks residuals between −2 and 2." if tested else ""
     if "roc" not in kinds(best):
         draw = partial(best.plot, "residuals", by=factors)
@@ -43,26 +43,26 @@ def fit_figures(report: Report, comparison: Comparison) -> list[Figure]:
     caption = (
         f"ROC and z-ROC of {listing(names)} over the observed points{', and the residuals' if tested else ''}"
     )
-    draws = [partial(best.plot, "roc", by=factors, where=where) for where in _pages(report)]
+    draws = [partial(best.plot, "roc", by=factors, where=where) for where in _pages(analyses)]
     return figure_in_parts("models", caption, draws, note)
 
 
-def _pages(report: Report) -> list[dict[str, list[str]] | None]:
+def _pages(analyses: Analyses) -> list[dict[str, list[str]] | None]:
     """With ratings each condition gets a row of panels, and a page has room for few."""
-    if report.data.ratings == 2 or not report.layout.factors:
+    if analyses.data.ratings == 2 or not analyses.factors:
         return [None]
-    cells = report.data.locate(report.layout.factors)[0]
+    cells = analyses.data.locate(analyses.factors)[0]
     levels = [str(level) for level in cells.iloc[:, 0].unique()]
     step = max(_ROWS_ON_A_PAGE * len(levels) // len(cells), 1)
     return [{cells.columns[0]: levels[start : start + step]} for start in range(0, len(levels), step)]
 
 
-def condition_table(report: Report, fits: Fits, scope: str) -> ReportTable:
+def condition_table(analyses: Analyses, fits: Fits, scope: str) -> ReportTable:
     status = [text.replace("_", " ") for text in fits.status]
     numbers = pd.DataFrame(
         {"trials": fits.trials, "G²": fits.g2, "df": fits.df, "p": fits.p, "status": status}
     )
-    caption = f"Goodness of fit of {report.model} in each condition{scope}."
+    caption = f"Goodness of fit of {analyses.model} in each condition{scope}."
     return ReportTable("fit-by-condition", caption, pd.concat([fits.groups, numbers], axis=1))
 
 
@@ -76,13 +76,13 @@ def _estimates(name: str, fits: Fits) -> pd.DataFrame:
     return pd.concat([labels, fits.groups.iloc[group].reset_index(drop=True), numbers], axis=1)
 
 
-def estimates_table(report: Report, comparison: Comparison, scope: str) -> ReportTable:
+def estimates_table(analyses: Analyses, comparison: Comparison, scope: str) -> ReportTable:
     """Of every model where that is short, and otherwise of the one that is looked at closely."""
-    parts = {name: _estimates(name, comparison[name]) for name in report.ranking}
+    parts = {name: _estimates(name, comparison[name]) for name in analyses.ranking}
     if len(parts) > 1 and sum(map(len, parts.values())) <= _MOST_ESTIMATES:
         frame, whose = pd.concat(parts.values(), ignore_index=True), ""
     else:
-        frame, whose = parts[report.model].iloc[:, 1:], f" of {report.model}"
+        frame, whose = parts[analyses.model].iloc[:, 1:], f" of {analyses.model}"
     note = (
         "A dash stands for what has no finite or no determined value." if frame.isna().any(axis=None) else ""
     )

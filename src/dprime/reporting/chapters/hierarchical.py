@@ -5,18 +5,19 @@ from functools import partial
 
 import pandas as pd
 
+from dprime.data.study import BIAS, CONDITION
 from dprime.errors import listing
+from dprime.formulas.grouping import leading_parameters
 from dprime.inference.bayes.convergence import coefficient_names
 from dprime.inference.posterior.checks import PredictiveCheck
 from dprime.inference.posterior.priors import in_brief
 from dprime.inference.posterior.result import Posterior
 from dprime.output.figures import kinds
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Figure, Heading, Items, Paragraph, ReportTable
 from dprime.reporting.differences import labelled
 from dprime.reporting.findings import leading_titles, posterior_differences
-from dprime.reporting.hierarchy import leading_parameters
 from dprime.reporting.paper.posterior import check_sentence, sampling_sentence
-from dprime.reporting.result import Report
 from dprime.reporting.wording import described, is_built_in
 
 _MOST_COEFFICIENTS = 24
@@ -25,14 +26,14 @@ _TRACES = 3
 _TITLES = {"sd": "SD", "ess_bulk": "bulk ESS", "ess_tail": "tail ESS", "rhat": "R-hat"}
 
 
-def _opening(report: Report, posterior: Posterior) -> Iterator[Block]:
-    chosen = not isinstance(report.settings.hierarchical, str) and report.has_contest
-    why = ", which had the lowest AIC" if chosen and report.model == report.ranking[0] else ""
+def _opening(analyses: Analyses, posterior: Posterior) -> Iterator[Block]:
+    chosen = not isinstance(analyses.settings.hierarchical, str) and analyses.has_contest
+    why = ", which had the lowest AIC" if chosen and analyses.model == analyses.ranking[0] else ""
     other = (
-        " To sample another, pass --hierarchical and its name." if len(report.comparison.names) > 1 else ""
+        " To sample another, pass --hierarchical and its name." if len(analyses.comparison.names) > 1 else ""
     )
     yield Paragraph(
-        f"The model is {described(report.model, posterior.model)}{why}. It was fitted to all the data at "
+        f"The model is {described(analyses.model, posterior.model)}{why}. It was fitted to all the data at "
         f"once, with these formulas on the link scale.{other}"
     )
     by_right: dict[str, list[str]] = {}
@@ -101,25 +102,27 @@ def _check(check: PredictiveCheck) -> ReportTable:
     return ReportTable("predictive-check", f"{section.title}.", section.table, " ".join(section.text))
 
 
-def _estimates_figure(report: Report, posterior: Posterior) -> Iterator[Figure]:
+def _estimates_figure(analyses: Analyses, posterior: Posterior) -> Iterator[Figure]:
     """Of the conditions where the design has some, and otherwise of the participants."""
     names = list(leading_titles(posterior.specification))[:_MOST_PANELS]
-    if report.layout.conditions:
+    if analyses.study.columns(CONDITION):
         draw = partial(posterior.plot, "estimates", parameters=names)
-        yield Figure("posterior", f"Posterior estimates by {listing(report.layout.conditions)}.", draw)
-    elif not report.layout.biases and "participants" in kinds(posterior):
+        yield Figure(
+            "posterior", f"Posterior estimates by {listing(analyses.study.columns(CONDITION))}.", draw
+        )
+    elif not analyses.study.columns(BIAS) and "participants" in kinds(posterior):
         yield Figure("posterior", "Individual posterior estimates.", partial(posterior.plot, "participants"))
 
 
-def _fit_figure(report: Report, posterior: Posterior, check: PredictiveCheck) -> Figure:
-    factors = report.layout.factors
+def _fit_figure(analyses: Analyses, posterior: Posterior, check: PredictiveCheck) -> Figure:
+    factors = analyses.factors
     if "roc" in kinds(posterior):
-        caption = f"The posterior ROC and z-ROC of {report.model} over the observed points."
+        caption = f"The posterior ROC and z-ROC of {analyses.model} over the observed points."
         note = "Rings mark the rates that the model expects of these same participants." * bool(
-            report.layout.participant
+            analyses.study.participant
         )
         return Figure("posterior-fit", caption, partial(posterior.plot, "roc", by=factors), note)
-    caption = f"The observed answers, and what the posterior of {report.model} predicts."
+    caption = f"The observed answers, and what the posterior of {analyses.model} predicts."
     return Figure("posterior-fit", caption, partial(check.plot, "bars", by=factors))
 
 
@@ -129,19 +132,19 @@ def _traces(posterior: Posterior) -> Figure:
     return Figure("traces", "The chains of the coefficients with the highest R-hat.", draw)
 
 
-def chapter(report: Report) -> Chapter | None:
-    if (posterior := report.posterior) is None or report.check is None:
+def chapter(analyses: Analyses) -> Chapter | None:
+    if (posterior := analyses.posterior) is None or analyses.check is None:
         return None
     blocks: list[Block] = [
-        *_opening(report, posterior),
+        *_opening(analyses, posterior),
         *_estimates(posterior),
-        *_estimates_figure(report, posterior),
+        *_estimates_figure(analyses, posterior),
     ]
     blocks += [
         Heading("Does the model fit?"),
-        Paragraph(check_sentence(report.check), "lead"),
-        _fit_figure(report, posterior, report.check),
-        _check(report.check),
+        Paragraph(check_sentence(analyses.check), "lead"),
+        _fit_figure(analyses, posterior, analyses.check),
+        _check(analyses.check),
         Heading("Diagnostics and priors"),
         Paragraph(sampling_sentence(posterior), "lead"),
         _traces(posterior),

@@ -8,7 +8,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from dprime.errors import listing
+from dprime.formulas.grouping import leading_parameters
 from dprime.inference.comparison.result import Comparison
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import (
     Block,
     Chapter,
@@ -20,9 +22,7 @@ from dprime.reporting.blocks import (
 from dprime.reporting.chapters.classical import difference_blocks
 from dprime.reporting.chapters.fitted import condition_table, estimates_table, fit_figures, tree_figure
 from dprime.reporting.findings import statistics, unit
-from dprime.reporting.hierarchy import leading_parameters
 from dprime.reporting.paper.results import ranking_sentences
-from dprime.reporting.result import Report
 from dprime.reporting.wording import cited, is_built_in, own_options
 
 _STATUSES = {
@@ -46,9 +46,9 @@ _COLUMNS = {
 }
 
 
-def _listed(report: Report) -> ReportTable:
+def _listed(analyses: Analyses) -> ReportTable:
     rows = []
-    for name, fits in zip(report.comparison.names, report.comparison.fits, strict=True):
+    for name, fits in zip(analyses.comparison.names, analyses.comparison.fits, strict=True):
         family, specification = fits.model.family, fits.specification
         terms = [*own_options(fits.model), *specification.restriction_texts]
         source = cited(family.citation) if is_built_in(fits.model) and family.citation else ""
@@ -62,7 +62,7 @@ def _listed(report: Report) -> ReportTable:
         )
     frame = pd.DataFrame(rows, columns=["model", "description", "main parameters", "source"])
     reasons = defaultdict(list)
-    for name, reason in report.comparison.left_out.items():
+    for name, reason in analyses.comparison.left_out.items():
         reasons[reason].append(name)
     note = " ".join(f"Left out {listing(names)}: {reason}" for reason, names in reasons.items())
     return ReportTable(
@@ -79,13 +79,13 @@ def _flagged(comparison: Comparison) -> Iterator[str]:
             yield f"{name}, {listing(f'{count:,} {status}' for status, count in tally.most_common())}"
 
 
-def _statistics(report: Report, comparison: Comparison, name: str, scope: str) -> ReportTable:
-    frame, own = statistics(comparison), comparison is report.comparison
-    wanted = list(_COLUMNS)[: None if report.has_contest else 5]
+def _statistics(analyses: Analyses, comparison: Comparison, name: str, scope: str) -> ReportTable:
+    frame, own = statistics(comparison), comparison is analyses.comparison
+    wanted = list(_COLUMNS)[: None if analyses.has_contest else 5]
     wanted = [column for column in wanted if column in frame and (own or not column.endswith("wins"))]
     notes = []
-    if report.has_contest and own and comparison.by:
-        notes.append(f"Wins count the {unit(report)} for which a model alone is best.")
+    if analyses.has_contest and own and comparison.by:
+        notes.append(f"Wins count the {unit(analyses)} for which a model alone is best.")
     if flags := list(_flagged(comparison)):
         notes.append(f"Flagged fits, all included: {'; '.join(flags)}.")
     if any(fits.is_sparse for fits in comparison.fits):
@@ -110,17 +110,17 @@ def _tests(comparison: Comparison, scope: str) -> Iterator[ReportTable]:
         yield ReportTable("likelihood-ratios", caption, frame.reset_index(drop=True), " ".join(notes))
 
 
-def chapter(report: Report) -> Chapter:
-    comparison, pooled = report.comparison, report.pooled
+def chapter(analyses: Analyses) -> Chapter:
+    comparison, pooled = analyses.comparison, analyses.pooled
     blocks: list[Block] = [
-        Paragraph(Markup(" ").join(ranking_sentences(report))),
-        _listed(report),
-        *tree_figure(report),
+        Paragraph(Markup(" ").join(ranking_sentences(analyses))),
+        _listed(analyses),
+        *tree_figure(analyses),
     ]
-    tested = report.has_contest or comparison.values("df").any()
+    tested = analyses.has_contest or comparison.values("df").any()
     if tested:
-        scope = f", summed over {len(report.fits):,} {unit(report)} fitted apart" if comparison.by else ""
-        blocks += [_statistics(report, comparison, "fit", scope), *_tests(comparison, scope)]
+        scope = f", summed over {len(analyses.fits):,} {unit(analyses)} fitted apart" if comparison.by else ""
+        blocks += [_statistics(analyses, comparison, "fit", scope), *_tests(comparison, scope)]
     if comparison.notes:
         blocks.append(Items(comparison.notes, "remarks"))
 
@@ -128,15 +128,15 @@ def chapter(report: Report) -> Chapter:
     if pooled:
         warning = "Summing blurs the differences between people, which can distort both fit and estimates."
         blocks += [Heading("Summed over participants"), Paragraph(warning, "lead")]
-    if pooled and tested and (report.has_contest or not pooled.by):
-        blocks.append(_statistics(report, pooled, "fit-pooled", scope))
-    is_short = pooled or not report.layout.participant
+    if pooled and tested and (analyses.has_contest or not pooled.by):
+        blocks.append(_statistics(analyses, pooled, "fit-pooled", scope))
+    is_short = pooled or not analyses.study.participant
     if is_short and tested and overall.by:
-        blocks.append(condition_table(report, overall[report.model], scope))
+        blocks.append(condition_table(analyses, overall[analyses.model], scope))
     if is_short:
-        blocks.append(estimates_table(report, overall, scope))
-    blocks += fit_figures(report, overall)
-    if report.measures is None:
-        blocks += difference_blocks(report)
+        blocks.append(estimates_table(analyses, overall, scope))
+    blocks += fit_figures(analyses, overall)
+    if analyses.measures is None:
+        blocks += difference_blocks(analyses)
     title = "Rival models" if len(comparison.names) > 1 else "Maximum-likelihood fit"
     return Chapter("models", title, tuple(blocks))

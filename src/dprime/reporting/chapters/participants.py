@@ -7,25 +7,28 @@ from dprime.data.summary import count_frame
 from dprime.output.figures import kinds
 from dprime.output.figures.fitted import grid_parts
 from dprime.output.figures.grid import pages
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Figure, Paragraph, ReportTable, figure_in_parts
-from dprime.reporting.result import Report
 
 MAX_PAGES = 40
 
 
-def _rocs(report: Report) -> Sequence[Block]:
+def _rocs(analyses: Analyses) -> Sequence[Block]:
     """A model file has categories of its own and no ROC curve, so then the points stand alone."""
-    if "grid" in kinds(report.fits):
-        draw, curves = partial(report.fits.plot, "grid"), f", with the curve that {report.model} fits to it"
-        panels = len(grid_parts(report.fits, None)[0])
-    elif report.data.ratings:
-        draw, curves = partial(report.data.plot, "grid", by=report.layout.factors), ""
-        panels = report.layout.participants
+    if "grid" in kinds(analyses.fits):
+        draw, curves = (
+            partial(analyses.fits.plot, "grid"),
+            f", with the curve that {analyses.model} fits to it",
+        )
+        panels = len(grid_parts(analyses.fits, None)[0])
+    elif analyses.data.ratings:
+        draw, curves = partial(analyses.data.plot, "grid", by=analyses.factors), ""
+        panels = analyses.study.participants
     else:
-        draw = partial(report.fits.plot, "estimates")
+        draw = partial(analyses.fits.plot, "estimates")
         return [
             Figure(
-                "participants", f"Each participant’s maximum-likelihood estimates of {report.model}.", draw
+                "participants", f"Each participant’s maximum-likelihood estimates of {analyses.model}.", draw
             )
         ]
     if pages(panels) > MAX_PAGES:
@@ -36,21 +39,21 @@ def _rocs(report: Report) -> Sequence[Block]:
     return figure_in_parts("participants", f"Each participant’s ROC{curves}", draws)
 
 
-def chapter(report: Report) -> Chapter | None:
-    data, layout = report.data, report.layout
-    if layout.participant is None:
+def chapter(analyses: Analyses) -> Chapter | None:
+    data, study = analyses.data, analyses.study
+    if study.participant is None:
         return None
-    files = {"counts": ("Counts.", count_frame(data, data.tabulate([layout.participant, *layout.factors])))}
-    if report.measures is not None:
-        files["measures"] = "Every classical measure, with its standard error.", report.measures.to_frame()
+    files = {"counts": ("Counts.", count_frame(data, data.tabulate([study.participant, *study.columns()])))}
+    if analyses.measures is not None:
+        files["measures"] = "Every classical measure, with its standard error.", analyses.measures.to_frame()
     files["estimates"] = (
-        f"Maximum-likelihood estimates of {report.model}, with their status.",
-        report.fits.to_frame(),
+        f"Maximum-likelihood estimates of {analyses.model}, with their status.",
+        analyses.fits.to_frame(),
     )
-    if report.has_contest:
-        files["fit"] = "Each model’s fit and information criteria.", report.comparison.per_group()
+    if analyses.has_contest:
+        files["fit"] = "Each model’s fit and information criteria.", analyses.comparison.per_group()
     blocks: list[Block] = [
-        *_rocs(report),
+        *_rocs(analyses),
         *(ReportTable(f"participant-{name}", *content, shown=False) for name, content in files.items()),
     ]
     return Chapter("participants", "Each participant", tuple(blocks))

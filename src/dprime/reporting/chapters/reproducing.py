@@ -1,20 +1,20 @@
 """How to make the report again."""
 
 import dprime
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Enclosure, Paragraph, ReportTable
 from dprime.reporting.reproduction import enclosures, inputs
-from dprime.reporting.result import Report
 
 
-def chapter(report: Report) -> Chapter:
-    files, enclosed = inputs(report), enclosures(report)
+def chapter(analyses: Analyses) -> Chapter:
+    files, enclosed = inputs(analyses), enclosures(analyses)
     where = ", run from the same folder," if len(files) > len(enclosed) else ""
-    seed = f" and the seed {report.settings.seed}" if report.posterior else ""
+    seed = f" and the seed {analyses.settings.seed}" if analyses.posterior else ""
     blocks: list[Block] = [
         Paragraph(f"With dprime {dprime.__version__}{seed}, this command{where} makes the report again:"),
-        Code(report.command),
+        Code(analyses.command),
         Paragraph("So does this Python code:"),
-        Code(report.code),
+        Code(analyses.code),
     ]
     if enclosed:
         blocks.append(

@@ -9,40 +9,40 @@ from markupsafe import Markup
 from dprime.data.account import counted
 from dprime.data.findings import findings
 from dprime.errors import listing
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Facts, Figure, Heading, Items
 from dprime.reporting.findings import described_measure, key_measures, statistics
 from dprime.reporting.paper.posterior import sampling_sentence
-from dprime.reporting.result import Report
 from dprime.reporting.wording import interval, number
 
 
-def cautions(report: Report) -> list[str]:
-    found = list(findings(report.data))
-    if (posterior := report.posterior) is not None:
+def cautions(analyses: Analyses) -> list[str]:
+    found = list(findings(analyses.data))
+    if (posterior := analyses.posterior) is not None:
         found += [sampling_sentence(posterior).striptags()] if posterior.warnings else []
         # A correlation's prior hardly moves the main estimates, so its conflict stays in the chapter.
         found += [
             str(conflict) for conflict in posterior.prior_conflicts if not conflict.name.startswith("cor(")
         ]
-    for name, fits in zip(report.comparison.names, report.comparison.fits, strict=True):
+    for name, fits in zip(analyses.comparison.names, analyses.comparison.fits, strict=True):
         if set(fits.status) == {"not_identified"} or (
-            len(fits) == 1 and fits.status[0] != "ok" and name == report.model
+            len(fits) == 1 and fits.status[0] != "ok" and name == analyses.model
         ):
             found.append(f"{name}: {' '.join(fits.notes[0])}")
     return found
 
 
-def _measure_facts(report: Report) -> Iterator[tuple[str, str, str]]:
-    if (measures := report.measures) is None:
+def _measure_facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
+    if (measures := analyses.measures) is None:
         return
-    for name, symbol in key_measures(report, measures).items():
-        if name == "mratio" or (name == "c" and report.data.ratings != 2):
+    for name, symbol in key_measures(analyses, measures).items():
+        if name == "mratio" or (name == "c" and analyses.data.ratings != 2):
             continue
-        rows, title = described_measure(report, measures, name), "ROC area" if name == "auc" else symbol
+        rows, title = described_measure(analyses, measures, name), "ROC area" if name == "auc" else symbol
         lowest, highest = number(rows["mean"].min()), number(rows["mean"].max())
         if len(rows) > 1:
             yield title, f"{lowest} to {highest}", f"over {len(rows)} conditions"
-        elif report.layout.participant:
+        elif analyses.study.participant:
             yield title, lowest, f"mean; SD {number(rows['spread'].iloc[0])}"
         else:
             ends = [measures[f"{name}_{end}"][0] for end in ("lower", "upper")]
@@ -50,39 +50,39 @@ def _measure_facts(report: Report) -> Iterator[tuple[str, str, str]]:
             yield title, lowest, "from corrected rates" if measures.corrected and name != "auc" else remark
 
 
-def _facts(report: Report) -> Iterator[tuple[str, str, str]]:
-    data, layout = report.data, report.layout
-    if layout.participant:
-        yield "Participants", f"{layout.participants:,}", counted(data.trials, "trial")
+def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
+    data, study = analyses.data, analyses.study
+    if study.participant:
+        yield "Participants", f"{study.participants:,}", counted(data.trials, "trial")
     else:
         yield "Trials", f"{data.trials:,}", ""
-    yield from _measure_facts(report)
-    table = statistics(report.comparison)
-    if report.has_contest:
+    yield from _measure_facts(analyses)
+    table = statistics(analyses.comparison)
+    if analyses.has_contest:
         yield "Lowest AIC", table.index[0], f"{number(table['delta_aic'].iloc[1], 1)} below {table.index[1]}"
     elif len(table) == 1 and table["df"].iloc[0]:
-        yield f"G² of {report.model}", number(table["g2"].iloc[0]), f"{table['df'].iloc[0]:,} df"
-    if (posterior := report.posterior) is not None:
+        yield f"G² of {analyses.model}", number(table["g2"].iloc[0]), f"{table['df'].iloc[0]:,} df"
+    if (posterior := analyses.posterior) is not None:
         rhat = np.max(posterior.coefficients["rhat"])
         yield "Hierarchical fit", "doubtful" if posterior.warnings else "converged", f"R-hat up to {rhat:.3f}"
 
 
-def chapter(report: Report) -> Chapter:
-    blocks: list[Block] = [Facts(tuple(_facts(report)))]
-    if found := cautions(report):
+def chapter(analyses: Analyses) -> Chapter:
+    blocks: list[Block] = [Facts(tuple(_facts(analyses)))]
+    if found := cautions(analyses):
         blocks.append(Items(tuple(found), "caution"))
-    factors = report.layout.factors
+    factors = analyses.factors
     scope = f" for each level of {listing(factors)}" if factors else ""
-    if report.data.ratings:
+    if analyses.data.ratings:
         note = "Bars are 95% intervals of the rates."
-        draw = partial(report.data.plot, "roc", by=factors)
+        draw = partial(analyses.data.plot, "roc", by=factors)
         blocks.append(Figure("observed", f"The observed ROC and z-ROC{scope}.", draw, note))
     else:
-        draw = partial(report.fits.plot, "bars", by=factors)
+        draw = partial(analyses.fits.plot, "bars", by=factors)
         blocks.append(
-            Figure("observed", f"The observed answers{scope}, and the fit of {report.model}.", draw)
+            Figure("observed", f"The observed answers{scope}, and the fit of {analyses.model}.", draw)
         )
-    if report.left_out:
-        reasons = (Markup("<b>{}.</b> {}").format(*entry) for entry in report.left_out.items())
+    if analyses.left_out:
+        reasons = (Markup("<b>{}.</b> {}").format(*entry) for entry in analyses.left_out.items())
         blocks += [Heading("Left out of this report"), Items(tuple(reasons))]
     return Chapter("summary", "Summary", tuple(blocks))

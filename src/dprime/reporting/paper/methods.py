@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import dprime
 from dprime.data.account import counted
+from dprime.data.study import BIAS, CONDITION
 from dprime.errors import listing
 from dprime.formulas.terms import columns_of
 from dprime.inference.posterior.result import Posterior
 from dprime.models.sdt import metad
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.findings import key_measures
-from dprime.reporting.result import Report
 from dprime.reporting.wording import cited, is_built_in, lower_first, own_options
 from dprime.tasks.measures.counted import correction_name
 
@@ -48,19 +49,19 @@ class _Bibliography:
         return cited(reference)
 
 
-def methods(report: Report) -> tuple[str, list[str]]:
+def methods(analyses: Analyses) -> tuple[str, list[str]]:
     """The paragraph, and its references in alphabetical order."""
     cite = _Bibliography()
-    sentences = [*_data(report), *_measures(report, cite), *_models(report, cite)]
-    if report.posterior is not None:
-        sentences += _sampling(report, report.posterior, cite)
+    sentences = [*_data(analyses), *_measures(analyses, cite), *_models(analyses, cite)]
+    if analyses.posterior is not None:
+        sentences += _sampling(analyses, analyses.posterior, cite)
     sentences.append(f"All analyses used dprime {dprime.__version__}.")
     return " ".join(sentences), sorted(cite.references)
 
 
-def _data(report: Report) -> Iterator[str]:
-    data, layout = report.data, report.layout
-    people = f" from {layout.participants:,} participants" if layout.participant else ""
+def _data(analyses: Analyses) -> Iterator[str]:
+    data, study = analyses.data, analyses.study
+    people = f" from {study.participants:,} participants" if study.participant else ""
     answers = {None: "", 2: " with yes/no answers"}.get(
         data.ratings, f" on a {data.ratings}-point rating scale"
     )
@@ -72,25 +73,27 @@ def _data(report: Report) -> Iterator[str]:
         yield f"Confidence was binned at {listing((f'{cut:g}' for cut in data.account.bins), 100)}."
 
 
-def _each(report: Report, columns: Sequence[str]) -> str:
-    layout = report.layout
-    columns = [column for column in columns if column in layout.within or not layout.participant]
-    parts = ["for each participant"] * bool(layout.participant)
+def _each(analyses: Analyses, columns: Sequence[str]) -> str:
+    study = analyses.study
+    columns = [
+        column for column in columns if study.factor(column).within_participants or not study.participant
+    ]
+    parts = ["for each participant"] * bool(study.participant)
     parts += [f"at each level of {listing(columns)}"] * bool(columns)
     return "".join(f" {part}" for part in parts)
 
 
-def _measures(report: Report, cite: _Bibliography) -> Iterator[str]:
-    if (measures := report.measures) is None or not (keys := key_measures(report, measures)):
+def _measures(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
+    if (measures := analyses.measures) is None or not (keys := key_measures(analyses, measures)):
         return
     names = {"auc": "the area under the empirical ROC", "c": "the criterion c"}
     if "mratio" in keys:
         names["mratio"] = f"the M-ratio (meta-d′/d′; {cite(metad.citation)})"
-    ratings, split = report.data.ratings or 2, ""
+    ratings, split = analyses.data.ratings or 2, ""
     if ratings > 2 and "dprime" in keys:
         split = f", counting ratings from {measures.settings['yes_from'] or ratings // 2 + 1} up as “yes”"
     computed = listing(names.get(name, symbol) for name, symbol in keys.items())
-    yield f"We computed {computed}{_each(report, report.layout.factors)}{split}."
+    yield f"We computed {computed}{_each(analyses, analyses.factors)}{split}."
     if "mratio" in keys and measures.settings["metad_padding"]:
         yield f"For meta-d′ we added 1/{ratings} to each count."
     if measures.corrected:
@@ -99,8 +102,8 @@ def _measures(report: Report, cite: _Bibliography) -> Iterator[str]:
         yield f"{where}, we used the {correction_name(correction)} correction ({cite(_CORRECTION)})."
 
 
-def _models(report: Report, cite: _Bibliography) -> Iterator[str]:
-    comparison, layout, named = report.comparison, report.layout, []
+def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
+    comparison, study, named = analyses.comparison, analyses.study, []
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         family = fits.model.family
         terms = [*own_options(fits.model), *fits.specification.restriction_texts]
@@ -108,15 +111,15 @@ def _models(report: Report, cite: _Bibliography) -> Iterator[str]:
         details = [f"{name}{' with ' + listing(terms, 50) if terms else ''}"]
         details += [cite(family.citation)] if is_built_in(fits.model) and family.citation else []
         named.append(f"{lower_first(family.title)} ({'; '.join(details)})")
-    how = f"by maximum likelihood{_each(report, layout.conditions)}"
+    how = f"by maximum likelihood{_each(analyses, study.columns(CONDITION))}"
     yield (
         f"We fitted {len(named)} models {how}: {listing(named, len(named))}."
         if named[1:]
         else f"We fitted {named[0]} {how}."
     )
-    if layout.biases:
-        yield f"Only the response bias was free to vary with {listing(layout.biases)}."
-    if report.has_contest:
+    if study.columns(BIAS):
+        yield f"Only the response bias was free to vary with {listing(study.columns(BIAS))}."
+    if analyses.has_contest:
         summed = ", summed over the fits" if comparison.by else ""
         yield f"We compared the models by AIC ({cite(_AIC)}) and BIC ({cite(_BIC)}){summed}."
 
@@ -139,11 +142,11 @@ def _effects(posterior: Posterior) -> Iterator[str]:
                 yield f"by-{unit} {kind} for {named(names)}"
 
 
-def _sampling(report: Report, posterior: Posterior, cite: _Bibliography) -> Iterator[str]:
+def _sampling(analyses: Analyses, posterior: Posterior, cite: _Bibliography) -> Iterator[str]:
     kind = "hierarchical Bayesian" if posterior.problem.design.groupings else "Bayesian"
     effects = list(_effects(posterior))
     terms = f", with {', and '.join(filter(None, [', '.join(effects[:-1]), effects[-1]]))}" if effects else ""
-    yield f"We then fitted a {kind} version of {report.model}{terms}."
+    yield f"We then fitted a {kind} version of {analyses.model}{terms}."
     if (posterior.coefficients["kind"] == "cor").any():
         yield "Correlations among group-level effects were estimated."
     priors = "the software’s default priors"

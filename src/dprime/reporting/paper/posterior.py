@@ -6,13 +6,13 @@ from markupsafe import Markup
 
 from dprime.inference.posterior.checks import MISFIT, PredictiveCheck
 from dprime.inference.posterior.result import Posterior
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.findings import (
     condition_names,
     leading_titles,
     posterior_differences,
 )
 from dprime.reporting.paper.conditions import across, quoted
-from dprime.reporting.result import Report
 from dprime.reporting.wording import interval, number, probability, series
 
 _CHECKED = {"T1": "the mean counts", "T2": "their covariance over participants"}
@@ -40,9 +40,9 @@ def check_sentence(check: PredictiveCheck) -> Markup:
     return Markup("In posterior predictive checks, the model {}.").format(series(verdicts))
 
 
-def posterior_sentences(report: Report, posterior: Posterior) -> Iterator[Markup]:
+def posterior_sentences(analyses: Analyses, posterior: Posterior) -> Iterator[Markup]:
     yield sampling_sentence(posterior)
-    yield from map(check_sentence, filter(None, [report.check]))
+    yield from map(check_sentence, filter(None, [analyses.check]))
     parts = []
     for name, title in leading_titles(posterior.specification).items():
         found = posterior.estimates(name)
@@ -52,9 +52,9 @@ def posterior_sentences(report: Report, posterior: Posterior) -> Iterator[Markup
         columns = tuple(found.settings.columns)
         phrase = across(values, found.summary["mean"], condition_names(found.settings, columns), columns)
         parts.append(Markup("{} {}").format(title, phrase))
-    whose = "the typical participant’s " if report.layout.participant else ""
+    whose = "the typical participant’s " if analyses.study.participant else ""
     text = Markup("We give {}posterior means under {}, with 95% credible intervals: {}.")
-    yield text.format(whose, report.model, Markup("; ").join(parts))
+    yield text.format(whose, analyses.model, Markup("; ").join(parts))
     for what, rows in quoted(posterior_differences(posterior)):
         differences = [
             Markup("{} {} in {} (probability of direction {})").format(

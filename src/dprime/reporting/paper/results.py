@@ -9,6 +9,7 @@ from markupsafe import Markup
 from dprime.data.account import counted
 from dprime.errors import listing
 from dprime.inference.measures import Measures
+from dprime.reporting.analyses import Analyses
 from dprime.reporting.findings import (
     classical_differences,
     condition_sizes,
@@ -20,22 +21,21 @@ from dprime.reporting.findings import (
 )
 from dprime.reporting.paper.conditions import across, quoted
 from dprime.reporting.paper.posterior import posterior_sentences
-from dprime.reporting.result import Report
 from dprime.reporting.wording import degrees, interval, number, probability, series
 
 _NAMES = {"area": "ROC area"}
 
 
-def results(report: Report) -> list[Markup]:
+def results(analyses: Analyses) -> list[Markup]:
     paragraphs = [
-        [*_measures(report, report.measures), *_tests(report)] if report.measures is not None else [],
+        [*_measures(analyses, analyses.measures), *_tests(analyses)] if analyses.measures is not None else [],
         [
-            *ranking_sentences(report),
-            *_doubtful_fits(report),
-            *_estimates(report),
-            *(_tests(report) if report.measures is None else ()),
+            *ranking_sentences(analyses),
+            *_doubtful_fits(analyses),
+            *_estimates(analyses),
+            *(_tests(analyses) if analyses.measures is None else ()),
         ],
-        list(posterior_sentences(report, report.posterior)) if report.posterior else [],
+        list(posterior_sentences(analyses, analyses.posterior)) if analyses.posterior else [],
     ]
     return [Markup(" ").join(sentences) for sentences in paragraphs if sentences]
 
@@ -45,17 +45,17 @@ def _weak_ratios(measures: Measures) -> int:
     return int((near_zero & np.isfinite(measures["mratio"])).sum())
 
 
-def _measures(report: Report, measures: Measures) -> Iterator[Markup]:
-    layout, sizes = report.layout, condition_sizes(report, measures)
-    subject, spread = ("Mean", "SD") if layout.participant else ("The estimate of", "SE")
-    for name, symbol in key_measures(report, measures).items():
-        rows, values = described_measure(report, measures, name), []
+def _measures(analyses: Analyses, measures: Measures) -> Iterator[Markup]:
+    study, sizes = analyses.study, condition_sizes(analyses, measures)
+    subject, spread = ("Mean", "SD") if study.participant else ("The estimate of", "SE")
+    for name, symbol in key_measures(analyses, measures).items():
+        rows, values = described_measure(analyses, measures, name), []
         for row, size in zip(rows.itertuples(), sizes, strict=True):
             fewer = Markup(", <i>n</i> = {}").format(row.n) if row.n < size else ""
             detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread), fewer)
             value = number(row.mean) if row.n else "undefined"
             values.append(value + detail if np.isfinite(row.spread) else value)
-        phrase = across(values, rows["mean"], list(rows["condition"]), layout.factors)
+        phrase = across(values, rows["mean"], list(rows["condition"]), study.columns())
         yield Markup("{} {} {}.").format(subject, _NAMES.get(symbol, symbol), phrase)
         if name == "mratio" and (weak := _weak_ratios(measures)):
             text = Markup(
@@ -67,13 +67,13 @@ def _measures(report: Report, measures: Measures) -> Iterator[Markup]:
         yield Markup("Here d′ and c rest on corrected rates{}.").format(where)
 
 
-def _tests(report: Report) -> Iterator[Markup]:
-    found = classical_differences(report)
+def _tests(analyses: Analyses) -> Iterator[Markup]:
+    found = classical_differences(analyses)
     if found is None:
         return
     # A test on a remnant of the participants stays in its table.
-    remnant = found["column"].isin(report.layout.within) & (
-        2 * (found["df"] + 1) < report.layout.participants
+    remnant = found["column"].isin([f.column for f in analyses.study.factors if f.within_participants]) & (
+        2 * (found["df"] + 1) < analyses.study.participants
     )
     for what, rows in quoted(found[~remnant]):
         parts = [
@@ -98,17 +98,17 @@ def _fit(row: pd.Series) -> Markup:
     )
 
 
-def ranking_sentences(report: Report) -> list[Markup]:
-    table, summed = statistics(report.comparison), "summed " * bool(report.comparison.by)
+def ranking_sentences(analyses: Analyses) -> list[Markup]:
+    table, summed = statistics(analyses.comparison), "summed " * bool(analyses.comparison.by)
     best = table.iloc[0]
-    if not report.has_contest:
+    if not analyses.has_contest:
         if len(table) > 1:
             return [
                 Markup("With no degree of freedom left, the data cannot decide between {}.").format(
-                    listing(report.ranking)
+                    listing(analyses.ranking)
                 )
             ]
-        return [Markup("The {}fit of {} was {}.").format(summed, report.model, _fit(best))]
+        return [Markup("The {}fit of {} was {}.").format(summed, analyses.model, _fit(best))]
     lowest = {name: list(table.index[table[f"delta_{name}"] < 0.005]) for name in ("aic", "bic")}
     rest = table.iloc[len(lowest["aic"]) :].head(2)
     behind = series([f"{name} (ΔAIC = {number(delta, 1)})" for name, delta in rest["delta_aic"].items()])
@@ -123,31 +123,31 @@ def ranking_sentences(report: Report) -> list[Markup]:
             "also favoured" if lowest["aic"] == lowest["bic"] else "favoured", listing(lowest["bic"])
         ),
     ]
-    if report.comparison.by:
+    if analyses.comparison.by:
         wins = table["aic_wins"]
         rival = wins.iloc[1:].idxmax()
         others = f", and {rival} in {wins[rival]:,}" if wins[rival] >= max(wins.iloc[0], 1) else ""
         text = Markup("By AIC, {} was best in {:,} of {:,} {}{}.")
-        sentences.append(text.format(best["model"], wins.iloc[0], len(report.fits), unit(report), others))
+        sentences.append(text.format(best["model"], wins.iloc[0], len(analyses.fits), unit(analyses), others))
     return sentences
 
 
-def _doubtful_fits(report: Report) -> Iterator[Markup]:
-    status = report.fits.status
+def _doubtful_fits(analyses: Analyses) -> Iterator[Markup]:
+    status = analyses.fits.status
     if len(status) > 1 and (open_ended := sum(s in ("no_finite_estimate", "not_identified") for s in status)):
         text = Markup("In {:,} of the {:,} fits of {}, a parameter had no finite or no unique estimate.")
-        yield text.format(open_ended, len(status), report.model)
-    if failed := int(report.comparison.values("failed").sum()):
+        yield text.format(open_ended, len(status), analyses.model)
+    if failed := int(analyses.comparison.values("failed").sum()):
         yield Markup("In all, {} did not converge.").format(counted(failed, "fit"))
 
 
-def _estimates(report: Report) -> Iterator[Markup]:
+def _estimates(analyses: Analyses) -> Iterator[Markup]:
     """Where there is no posterior to quote. Models that the data cannot rank have an equal claim."""
-    comparison = report.pooled or report.comparison
-    if report.posterior is not None or comparison.by:
+    comparison = analyses.pooled or analyses.comparison
+    if analyses.posterior is not None or comparison.by:
         return
     parts = []
-    for name in [report.model] if report.has_contest else comparison.names:
+    for name in [analyses.model] if analyses.has_contest else comparison.names:
         found = comparison[name].estimates
         values = [
             f"{title} was {number(found.value[0, k])} {interval(found.lower[0, k], found.upper[0, k])}"
@@ -156,5 +156,5 @@ def _estimates(report: Report) -> Iterator[Markup]:
         ]
         parts += [f"under {name}, {listing(values, len(values))}"] if values else []
     if parts:
-        whose = " for the summed counts" if report.pooled else ""
+        whose = " for the summed counts" if analyses.pooled else ""
         yield Markup("We give estimates{} with 95% confidence intervals: {}.").format(whose, "; ".join(parts))

@@ -1,0 +1,179 @@
+"""Running every analysis that the data support, and noting why the others were not run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dprime.data.counting.reading import as_data
+from dprime.data.dataset import Data
+from dprime.data.pooling import base_rates
+from dprime.data.study import BIAS, CONDITION, STRENGTH
+from dprime.errors import InputError, listing, option
+from dprime.inference.compare import compare
+from dprime.inference.comparison.result import Comparison
+from dprime.inference.comparison.rivals import Rival, entered, names_of, with_defaults, with_shared
+from dprime.inference.fit import fit_table
+from dprime.inference.measures import measures
+from dprime.inference.setup import apart
+from dprime.models.model import Model
+from dprime.reporting.factors import parsed_formulas, with_factors
+from dprime.reporting.result import Report
+from dprime.reporting.sampling import sampled
+from dprime.reporting.settings import Settings, WrittenModel
+
+
+def analysed(
+    read: Data,
+    settings: Settings,
+    rivals: Sequence[WrittenModel],
+    chosen: WrittenModel | None,
+    progress: bool,
+) -> Report:
+    data = with_factors(_in_categories(read, rivals, settings), settings)
+    study, conditions = data.study, data.study.columns(CONDITION)
+
+    def fitted(models: Sequence[str | Rival], by: Sequence[str]) -> Comparison:
+        return _fitted(models, read, settings, by, study.columns(BIAS), study.columns(STRENGTH))
+
+    models = [model.rival for model in rivals]
+    comparison = fitted(models, (*study.people, *conditions))
+    models = models or list(comparison.names)
+    place = None if chosen is None else _place(chosen, models, comparison)
+    if chosen is not None and place is None:
+        models, place = [*models, chosen.rival], len(models)
+        comparison = replace(fitted(models, (*study.people, *conditions)), left_out=comparison.left_out)
+
+    left_out, pooled, classical = {}, None, None
+    if study.participant and not settings.pool and (unequal := base_rates(data, study.columns())):
+        left_out["Fits to the summed counts"] = f"{unequal[1]} Summing over base rates biases sensitivity."
+    elif study.participant:
+        pooled = (None if apart(data, conditions) else comparison.pooled) or fitted(models, conditions)
+    if data.task.has_roc:
+        classical = measures(
+            data,
+            (*study.people, *study.columns()),
+            correction=settings.correction,
+            yes_from=settings.yes_from,
+            metad_padding=settings.metad_padding,
+            pool=True,
+        )
+
+    named = [*rivals, *([chosen] if chosen else [])]
+    report = Report(
+        data=data,
+        settings=settings,
+        measures=classical,
+        comparison=replace(comparison, pooled=None),
+        pooled=pooled and replace(pooled, pooled=None),
+        model="",
+        posterior=None,
+        left_out=left_out,
+        model_files=tuple(dict.fromkeys(model.file for model in named if model.file)),
+        enclosed=dict(model.enclosed for model in named if model.enclosed),
+    )
+    as_named = [entered(model, None, read, settings.options).specification.model for model in models]
+    place = _leading(report, as_named) if place is None else place
+    report = replace(report, model=comparison.names[place], left_out=_unsupported(report) | left_out)
+    found = sampled(report, as_named[place], progress)
+    if isinstance(found, str):
+        return replace(report, left_out={**report.left_out, "Hierarchical fit": found})
+    return replace(report, posterior=found)
+
+
+def _in_categories(read: Data, rivals: Sequence[WrittenModel], settings: Settings) -> Data:
+    """Signal and noise trials where the data are that, whatever a model file calls their categories."""
+    if rivals:
+        own = entered(rivals[0].rival, None, read, settings.options).data
+        is_same = read.task.has_roc and read.confidence is None and read.trials == own.trials
+        return as_data(read) if is_same and not own.task.has_roc else own
+    try:
+        data = as_data(read)
+    except InputError as error:
+        if read.task.has_roc:
+            raise
+        raise InputError(
+            f"{error}\nFor a report on such data, name the model with {option('models')}."
+        ) from None
+    for name, counts in zip(data.task.classes, data.task.by_class(data.tabulate().counts[0]), strict=True):
+        if not counts.any():
+            raise InputError(f"There are no {name} trials, and every part of a report needs both classes.")
+    return data
+
+
+def _fitted(
+    models: Sequence[str | Rival],
+    data: Data,
+    settings: Settings,
+    by: Sequence[str],
+    bias_by: Sequence[str],
+    strength_by: Sequence[str],
+) -> Comparison:
+    """One model makes a comparison of one. `with_factors` has already checked what may be summed."""
+    if len(models) != 1:
+        try:
+            return compare(
+                list(models),
+                data,
+                by,
+                (),
+                settings.restrict,
+                bias_by=bias_by,
+                strength_by=strength_by,
+                pool=True,
+                options=settings.options,
+            )
+        except InputError:
+            if models:
+                raise
+    # The design may identify only the first of the usual rivals. Any other fault shows again with that one.
+    entry = entered(models[0] if models else as_data(data).task.usual_rivals[0], None, data, settings.options)
+    entry.specification.model.with_options(**settings.options)  # refuses an option that the model lacks
+    (entry,), _ = with_defaults(with_shared([entry], (), settings.restrict), by, bias_by, strength_by)
+    fits = fit_table(entry.specification, entry.data, apart(entry.data, by))
+    return Comparison(tuple(names_of([entry])), (fits,), notes=entry.specification.notes)
+
+
+def _place(chosen: WrittenModel, models: Sequence[str | Rival], comparison: Comparison) -> int | None:
+    for place, (name, model) in enumerate(zip(comparison.names, models, strict=True)):
+        if chosen.text.lower() == name.lower() or chosen.rival == model:
+            return place
+    return None
+
+
+def _leading(report: Report, models: Sequence[Model]) -> int:
+    """The place of the best of the rivals that have the parameters which the user's formulas name."""
+    named = {formula.parameter for formula in parsed_formulas(report.data, report.settings.formulas)} - {"*"}
+
+    def lacking(place: int) -> tuple[int, int]:
+        known = {parameter.name for parameter in models[place].adapted(None, named).parameters}
+        held = {parameter.name for parameter in models[place].parameters if parameter.held_at is not None}
+        return len(named - known), len(named & held)
+
+    return min(map(report.comparison.names.index, report.ranking), key=lacking)
+
+
+def _unsupported(report: Report) -> dict[str, str]:
+    study, reasons = report.study, {}
+    if report.measures is None:
+        reasons["Classical measures and ROCs"] = (
+            "They need answers to signal and noise trials, and these data have other categories."
+        )
+    summed = [column for column in report.data.summed_over(study.people) if column != study.item]
+    if summed and not study.factors:
+        reasons["Comparison of conditions"] = (
+            f"None were named, so trials are summed over {listing(summed, 6)}. To compare the levels of a "
+            f"column, name it with {option('by')}."
+        )
+    if len(report.comparison.names) == 1:
+        reasons["Comparison of models"] = (
+            f"Only one model was named. Add a rival with {option('models')}."
+            if report.settings.models
+            else f"Of the usual rivals, this design identifies only {report.comparison.names[0]}."
+        )
+    elif not report.has_contest:
+        reasons["Comparison of models"] = (
+            "The hit and false-alarm rates leave no degree of freedom, so they cannot test a model or choose "
+            f"between models. That takes ratings, or conditions that differ in bias ({option('bias_by')})."
+        )
+    if study.participant is None and report.measures is not None:
+        reasons["Each participant’s ROC"] = "The data do not tell participants apart."
+    return reasons
