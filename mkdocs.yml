@@ -26,6 +26,7 @@ nav:
       - data.md
       - models.md
       - own-models.md
+      - study.md
       - formulas.md
   - Analysis:
       - measures.md

@@ -10,6 +10,7 @@ from dprime.formulas.binding import bind
 from dprime.formulas.specification import specify
 from dprime.models.registry import get_model
 from dprime.tasks.detection import detection_categories
+from dprime.tasks.registry import task_for
 
 LEVELS = {
     "participant": ["012", "12", "p3", "p4"],
@@ -31,7 +32,7 @@ def data():
     rows["study"] = labelled(grid[:, 0] // 2, ["one", "two"])
     rows["x"], rows["z"] = rng.uniform(200, 900, len(rows)), rng.normal(3, 1, len(rows))
     categories = rng.integers(8, size=len(rows))
-    return Data(rows, categories, np.ones(len(rows), int), detection_categories(4), 4, "participant")
+    return Data(rows, categories, np.ones(len(rows), int), task_for(detection_categories(4)), "participant")
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ from dprime.errors import InputError
 from dprime.formulas.binding import bind
 from dprime.formulas.specification import specify
 from dprime.models.registry import get_model
+from dprime.tasks.registry import task_for
 
 
 def matrix(design):
@@ -228,7 +229,7 @@ def test_the_model_must_suit_the_data(data):
     with pytest.raises(InputError, match="yes/no answers, but the data have 4 ratings"):
         specify(get_model("sdt_yn"), data, hierarchical=False)
     with pytest.raises(InputError, match="have the categories"):
-        specify(get_model("evsd"), replace(data, ratings=None), hierarchical=False)
+        specify(get_model("evsd"), replace(data, task=task_for("abcdefgh")), hierarchical=False)
     with pytest.raises(InputError, match="use sample"):
         specify(get_model("evsd"), data, "d ~ (1 | participant)", hierarchical=False)
 

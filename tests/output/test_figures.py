@@ -1,4 +1,5 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ from scipy.stats import binomtest, norm
 import dprime as dp
 from dprime.output.figures import kinds
 from dprime.output.figures.roc import operating_points, wilson_interval
-from dprime.output.figures.style import mark, rendered
+from dprime.output.figures.style import mark, rendered, shortened
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -126,7 +127,7 @@ def test_perfect_and_one_sided_participants_are_drawn():
 
 @pytest.mark.parametrize(("parameter", "has_one_curve"), [("criterion", True), ("d", False)])
 def test_conditions_that_differ_in_bias_alone_share_a_curve_in_the_grid(parameter, has_one_curve):
-    fits = dp.fit("evsd", dp.example(), by="participant", formulas=f"{parameter} ~ 0 + condition")
+    fits = dp.fit("evsd", dp.example(), by="participant", formulas=[f"{parameter} ~ 0 + condition", "* ~ 1"])
     assert ("Fitted" in texts_of(fits.plot("grid"))) == has_one_curve
 
 
@@ -191,3 +192,41 @@ def test_a_figure_shows_in_a_notebook_repeats_exactly_and_needs_no_pyplot(monkey
     assert draw("bars")._repr_png_()[0].startswith(b"\x89PNG")
     assert rendered(draw("bars"), "svg") == rendered(draw("bars"), "svg")
     assert b"/Type3" not in rendered(draw("bars"), "pdf")
+
+
+def test_conditions_that_share_a_class_each_have_its_points(examples):
+    counts = examples.simulated_counts().query("stimulus == 'old' or condition == 'deep'")
+    counts = counts.assign(condition=counts.condition.where(counts.stimulus == "old"))
+    summed = counts.groupby(counts.condition.fillna("new"))[["r4", "r3", "r2"]].sum().cumsum(axis=1) / 600
+    data = dp.read(counts)
+    fits = dp.fit("uvsd", data, by=["participant", "condition"])
+    for figure in (data.plot(by="condition"), dp.measures(data, "condition").plot("roc"), fits.plot()):
+        for marker, level in (("o", "deep"), ("s", "shallow")):
+            np.testing.assert_allclose(lines_of(figure.axes[0], marker)[0], summed.loc[["new", level]].T)
+    alone = fits.plot(where={"condition": "shallow"}).axes[0]
+    np.testing.assert_allclose(lines_of(alone, "o")[0], summed.loc[["new", "shallow"]].T)
+
+
+def test_shortened_labels_keep_what_tells_them_apart():
+    labels = [
+        f"studied under full attention with a {gap} retention interval in the morning"
+        for gap in ("short", "long")
+    ]
+    assert shortened(labels, 24) == ["…short …", "…long …"]
+    alike = shortened([f"{'a' * 30}{digit}{'b' * 30}" for digit in "12"], 12)
+    assert len(set(alike)) == 2 and max(map(len, alike)) <= 12
+
+
+def test_letters_that_no_font_has_are_reported_once_and_only_where_they_are_lost(examples):
+    figure = dp.read(examples.simulated_counts(conditions=("深い\U00013000", "浅い"))).plot(by="condition")
+    assert "浅い" in texts_of(figure)
+    with pytest.warns(UserWarning, match="No font here") as caught:
+        rendered(figure, "png", dpi=30)
+    assert len(caught) == 1
+
+
+def test_saving_from_several_threads_leaves_the_settings_alone(examples):
+    before, data = dict(mpl.rcParams), examples.fresh("data")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: rendered(data.plot("bars"), "svg"), range(4)))
+    assert dict(mpl.rcParams) == before

@@ -122,25 +122,24 @@ class Trials:
             [c for f in self.study.factors if f.column == column for c in f.unlabelled]
         )
 
+    def sharing(self, cells: pd.DataFrame) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each class that some cells share: its categories, and a code that those cells have alike."""
+        shared = {column: classes for column, classes in self.study.shared.items() if column in cells}
+        found = []
+        for name in dict.fromkeys(name for classes in shared.values() for name in classes):
+            others = [cells[column] for column in cells if name not in shared.get(column, ())]
+            alike = cells.groupby([np.zeros(len(cells)), *others], observed=True).ngroup().to_numpy()
+            found.append((np.flatnonzero(self.task.in_classes([name])), alike))
+        return found
+
     def with_shared(self, cells: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
         """Counts of (…, cells, categories) in which every level has the class that the levels share.
 
         That is what a level's ROC and measures rest on. A table itself holds each trial once.
         """
-        shared = {column: classes for column, classes in self.study.shared.items() if column in cells}
-        counts = counts.copy() if shared else counts
-        for name in dict.fromkeys(name for classes in shared.values() for name in classes):
-            others = [column for column in cells if name not in shared.get(column, ())]
-            group = (
-                cells.groupby(others, observed=True).ngroup().to_numpy()
-                if others
-                else np.zeros(len(cells), int)
-            )
-            own = np.moveaxis(counts, (-2, -1), (0, 1))
-            places = np.flatnonzero(self.task.in_classes([name]))
-            totals = np.zeros((group.max() + 1, *own[:, places].shape[1:]), counts.dtype)
-            np.add.at(totals, group, own[:, places])
-            own[:, places] = totals[group]
+        for places, alike in self.sharing(cells):
+            counts = counts.copy()
+            counts[..., places] = summed_by(alike, counts[..., places])[..., alike, :]
         return counts
 
     def long_cells(self, cells: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -207,6 +206,14 @@ def _donors(
         best[key[own[::-1]]] = own[::-1]
         donor = np.where(lacking & (best[key] >= 0), best[key], donor)
     return donor
+
+
+def summed_by(codes: np.ndarray, counts: np.ndarray, size: int | None = None) -> np.ndarray:
+    """From (…, cells, categories) to (…, codes, categories)."""
+    by_cell = np.moveaxis(counts, -2, 0)
+    totals = np.zeros((codes.max() + 1 if size is None else size, *by_cell.shape[1:]), counts.dtype)
+    np.add.at(totals, codes, by_cell)
+    return np.moveaxis(totals, 0, -2)
 
 
 def renumbered(codes: np.ndarray, size: int) -> tuple[np.ndarray, int]:

@@ -17,6 +17,7 @@ from dprime.models.model import Model
 from dprime.models.parameters import LOG, Parameter
 from dprime.models.thresholds import SPACING, place
 from dprime.output.strict_json import plain
+from dprime.tasks.registry import task_for
 
 _STARTING_CRITERION = 0.5
 _MOST_BRANCHES = 120  # a larger tree cannot be read on a screen
@@ -105,7 +106,7 @@ class _BundleWriter:
         return {
             "parameters": [_index(self._parameters, parameter) for parameter in definition.parameters],
             "trees": [_index(self._trees, (tree.name, tree.categories)) for tree in definition.trees],
-            "ratings": definition.ratings,
+            "ratings": len(task.answers) if (task := task_for(definition.categories)).has_roc else None,
             "probabilities": add(definition.probabilities),
             "densities": add(definition.densities or ()),
             "roc": add(definition.roc or ()),

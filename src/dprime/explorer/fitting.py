@@ -14,10 +14,12 @@ from dprime.models.definition import Definition
 from dprime.models.model import Model
 from dprime.output.strict_json import plain
 from dprime.tasks.detection import detection_categories
+from dprime.tasks.registry import task_for
 
 
 def _data(definition: Definition, counts: list[list[int]]) -> Data:
-    categories = detection_categories(definition.ratings) if definition.ratings else definition.categories
+    task = task_for(definition.categories)
+    categories = detection_categories(len(task.answers)) if task.has_roc else task.categories
     if any(len(row) != len(categories) for row in counts):
         raise InputError(f"The model takes {len(categories)} counts in each condition.")
     if not np.any(counts):
@@ -31,7 +33,8 @@ def fit_counts(model: Model, request: FitRequest) -> dict[str, Any]:
     """One entry of the "fits" in the library's JSON."""
     definition = model.definition
     # Written here from checked names, because a restriction's text could also be a file's path.
-    formulas = [f"{definition.parameter(name).name} ~ 1" for name in request.freed]
+    formulas = ["* ~ 1"]  # the page shows what varies, and nothing else does
+    formulas += [f"{definition.parameter(name).name} ~ 1" for name in request.freed]
     formulas += [f"{definition.parameter(name).name} ~ 0 + C(condition)" for name in request.varying]
     restrict = [f"{definition.parameter(name).name} = {value!r}" for name, value in request.held.items()]
     fits = fit(model, _data(definition, request.counts), formulas=formulas, restrict=restrict)

@@ -16,6 +16,7 @@ from dprime.data.counting.reading import read
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.pooling import base_rates
+from dprime.data.roles import with_study
 from dprime.errors import InputError, listing, unknown
 from dprime.explorer.pages import MAX_RATINGS
 from dprime.explorer.requests import MAX_CONDITIONS, ReadRequest
@@ -25,6 +26,7 @@ from dprime.models.model import Model
 MAX_GROUPS = 10_000
 
 _KINDS = {"text": str, "list": list, "flag": bool}
+_SWITCHES = ("confidence", "item")  # columns that are found unasked, and that a flag switches off
 _folders: WeakSet[TemporaryDirectory[str]] = WeakSet()
 
 
@@ -51,7 +53,8 @@ def keywords(options: dict[str, Any], offered: Sequence[DataOption]) -> dict[str
         if not isinstance(value, kinds[name]):
             raise InputError(f"The data option {name} cannot be {value!r}.")
     given = dict(options)
-    return given | {"confidence": False} if given.pop("no_confidence", False) else given
+    switched_off = {name: False for name in _SWITCHES if given.pop(f"no_{name}", False)}
+    return given | switched_off
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,10 @@ class Opening:
     grouping: dict[str, Any]
 
     def document(self) -> dict[str, Any]:
-        options = dict(self.options)
-        if options.get("confidence") is False:
-            options["no_confidence"] = not options.pop("confidence")
+        options = {
+            f"no_{name}" if value is False else name: value is False or value
+            for name, value in self.options.items()
+        }
         return {"name": self.name, "settings": {"reading": options, **self.grouping}}
 
 
@@ -108,13 +112,15 @@ def read_tables(
     if model.family.from_categories:
         model = model.with_options(**dict.fromkeys(model.family.sizes))
     model, data = matched(model, reader(options, None if model.needs_categories else model.data_categories))
-    if (data.ratings or 0) > MAX_RATINGS:
+    task = data.task
+    if task.has_roc and len(task.answers) > MAX_RATINGS:
         raise InputError(
-            f"The data have {data.ratings} ratings, and the explorer draws up to {MAX_RATINGS}. Use --bins."
+            f"The data have {task.description}, and the explorer draws up to {MAX_RATINGS}. Use --bins."
         )
     conditions = data.columns(request.conditions or ())
     named = [name.strip() for name in request.by.split(",") if name.strip()]
     by = [name for name in data.columns(named or data.participant) if name not in conditions]
+    data = with_study(data, by, bias_by=conditions)
     if not request.pool and (differing := base_rates(data, by + conditions)):
         raise _unequal_base_rates(data, *differing)
     levels = _levels(data, conditions)
@@ -122,19 +128,23 @@ def read_tables(
     if len(tables) != 1 and (request.pool or not base_rates(data, conditions)):
         tables[:0] = _tables(data, [], conditions)
     return {
-        "ratings": data.ratings,
+        "ratings": len(task.answers) if task.has_roc else None,
         "categories": data.categories,
-        "options": {} if data.ratings else dict(model.options),
+        "options": {} if task.has_roc else dict(model.options),
         "conditions": levels,
         "tables": tables,
         "columns": [*data.account.roles, *data.rows.columns],
-        "account": data.account.sentences(),
+        "account": [*data.account.sentences(), *data.study.sentences()],
         "warnings": findings(data),
     }
 
 
+def _is_yes_no(data: Data) -> bool:
+    return data.task.has_roc and not data.task.is_rated
+
+
 def _unequal_base_rates(data: Data, column: str, described: str) -> InputError:
-    own_criteria = f"give each its own criterion with --conditions {column}, " if data.ratings == 2 else ""
+    own_criteria = f"give each its own criterion with --conditions {column}, " if _is_yes_no(data) else ""
     return InputError(
         f"{described} Summing over base rates biases the estimate of sensitivity. Step through the levels "
         f"with --by {column}, {own_criteria}or choose --pool to sum all the same."
@@ -145,9 +155,14 @@ def _levels(data: Data, conditions: list[str]) -> list[str]:
     if not conditions:
         return [""]
     levels = data.locate(conditions)[0].iloc[:, 0]
-    if data.ratings != 2:
+    if not _is_yes_no(data):
         raise InputError(
             "--conditions is for yes/no answers. Step through other data's conditions with --by."
+        )
+    if shared := data.study.shared.get(conditions[0]):
+        raise InputError(
+            f'The levels of "{conditions[0]}" share one set of {listing(shared)} trials, and so one '
+            f"criterion. Step through them with --by {conditions[0]}."
         )
     if len(levels) > MAX_CONDITIONS:
         raise InputError(
@@ -162,6 +177,7 @@ def _tables(data: Data, by: list[str], conditions: list[str]) -> list[dict[str, 
         raise InputError(f"--by makes {len(groups):,} groups; the explorer takes up to {MAX_GROUPS:,}.")
     counts = np.zeros((len(groups), len(levels), len(data.categories)), np.int64)
     np.add.at(counts, (group, level, data.category), data.count)
+    counts = data.with_shared(groups, counts.swapaxes(0, 1)).swapaxes(0, 1)
     labels = [
         ", ".join(f"{column} {value}" for column, value in zip(by, row, strict=True))
         for row in groups.itertuples(index=False)

@@ -106,6 +106,9 @@ def population_terms(
     found = rules.applied({})
     notes: tuple[str, ...] = ()
     columns = [column for column in columns_of(named) if column not in rules.reach]
+    # A condition within participants, and one of many levels, is the likelier to trace an ROC.
+    within = [factor.column for factor in data.study.factors if factor.within_participants]
+    columns.sort(key=lambda column: (column not in within, -rules.cells[column].nunique()))
     takers = [
         p
         for p in specification.free

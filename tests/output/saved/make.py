@@ -64,7 +64,7 @@ def pooled_posterior(model):
 _MAKERS = {
     "data": lambda: dp.read(simulated_counts()),
     "data-undecided": lambda: dp.read(source_counts()),
-    "fits": lambda: dp.fit("uvsd", fresh("data"), "participant", "d ~ 0 + condition"),
+    "fits": lambda: dp.fit("uvsd", fresh("data"), "participant", ["d ~ 0 + condition", "* ~ 1"]),
     "fits-ordered": lambda: dp.fit("ght", fresh("data"), restrict="dn < ds"),
     "fits-model-file": lambda: dp.fit(model_from_text("simple.eqn", TREE), tree_counts(), "participant"),
     "fits-own-model": lambda: dp.fit(even_steps, fresh("data"), "condition"),

@@ -1,6 +1,5 @@
 """Bars of the share of each answer: observed, with what a model expects marked over them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +8,6 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from dprime.data.dataset import Data
-from dprime.models.definition import Definition
 from dprime.output.figures.style import (
     BLACK,
     BLUE,
@@ -20,12 +17,13 @@ from dprime.output.figures.style import (
     legend,
     name_ticks,
     panels,
-    short,
+    shortened,
 )
+from dprime.tasks.detection import CLASSES
+from dprime.tasks.task import Task
 
-_CLASS_LOOKS = {"Noise": (BLUE, None, -0.2), "Signal": (VERMILION, "////", 0.2)}
+_CLASS_LOOKS = ((BLUE, None, -0.2), (VERMILION, "////", 0.2))
 _TREE_GAP = 0.7
-_PLAIN_RATING = re.compile(r"[-+.\d]+|\D+")  # a number or words; not "r1", or an answer with its confidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,26 +32,22 @@ class CategoryLayout:
 
     labels: tuple[str, ...]  # of one class's answers, or of all categories
     tree: np.ndarray  # of each category
-    paired: bool
+    classes: tuple[str, ...] = ()  # the names of two that are side by side
     title: str = ""
 
     @classmethod
-    def of(cls, data: Data | None, definition: Definition | None = None) -> "CategoryLayout":
-        source = data or definition
-        assert source is not None
-        if ratings := source.ratings:
-            scale = data.account.scale if data else ()
-            usual = ("no", "yes") if ratings == 2 else tuple(map(str, range(1, ratings + 1)))
-            title = "Answer" if ratings == 2 else "Rating, from sure noise to sure signal"
-            labels = (
-                scale if len(scale) == ratings > 2 and all(map(_PLAIN_RATING.fullmatch, scale)) else usual
-            )
-            return cls(labels, np.repeat([0, 1], ratings), True, title)
-        if definition and definition.has_classes:
-            labels = tuple(name.removeprefix("noise:") for name in definition.trees[0].categories)
-            return cls(labels, np.array(definition.tree_of_category), True, "Answer")
-        trees = definition.tree_of_category if definition else [0] * len(source.categories)
-        return cls(source.categories, np.array(trees), False)
+    def of(cls, task: Task) -> "CategoryLayout":
+        tree = np.array([task.classes.index(name) for name in task.class_of])
+        if task.classes != CLASSES or 2 * len(task.answers) != len(tree):
+            return cls(task.categories, tree)
+        labels = task.answers if task.is_rated or not task.has_roc else task.answer_labels or ("no", "yes")
+        title = "Answer and confidence" if task.has_confidence else "Rating"
+        title = f"{title}, from sure noise to sure signal" if task.is_rated else "Answer"
+        return cls(labels, tree, tuple(map(task.label, CLASSES)), title)
+
+    @property
+    def paired(self) -> bool:
+        return bool(self.classes)
 
     def totals(self, counts: np.ndarray) -> np.ndarray:
         """The trials of each category's class or tree."""
@@ -66,7 +60,7 @@ class CategoryLayout:
     @property
     def places(self) -> np.ndarray:
         if self.paired:
-            return np.concatenate([np.arange(len(self.labels)) + look[2] for look in _CLASS_LOOKS.values()])
+            return np.concatenate([np.arange(len(self.labels)) + look[2] for look in _CLASS_LOOKS])
         return np.arange(len(self.tree)) + _TREE_GAP * self.tree
 
     def name_axis(self, axes: Axes, inches: float) -> None:
@@ -75,7 +69,9 @@ class CategoryLayout:
 
 def draw_bars(axes: Axes, answers: CategoryLayout, shares: np.ndarray) -> dict[str, Artist]:
     """Returns the entries for a legend."""
-    looks = _CLASS_LOOKS if answers.paired else {"Observed": (BLUE, None, 0)}
+    sides = zip(CLASSES, answers.classes, strict=False)
+    names = [name.capitalize() + f" ({label})" * (label != name) for name, label in sides]
+    looks = dict(zip(names, _CLASS_LOOKS, strict=False)) or {"Observed": (BLUE, None, 0)}
     parts = zip(
         looks.items(), np.split(answers.places, len(looks)), np.split(shares, len(looks)), strict=True
     )
@@ -117,13 +113,13 @@ def bar_figure(
     figure, grid = panels(
         len(titles), columns=columns, size=(width, 2.6 if len(titles) < 3 else 2), sharey=True
     )
-    for k, (axes, title) in enumerate(zip(grid, titles, strict=True)):
+    for k, (axes, title) in enumerate(zip(grid, shortened(titles, int(width * 13)), strict=True)):
         entries = draw_bars(axes, answers, observed[k])
         if expected is not None:
             ends = None if interval is None else [end[k] for end in interval]
             entries[expected_label] = draw_expected(axes, answers, expected[k], ends)
         answers.name_axis(axes, width - 0.5)
-        axes.set_title(short(title, int(width * 13)))
+        axes.set_title(title)
         if k >= len(grid) - columns:
             axes.set_xlabel(answers.title if width > 2.6 else answers.title.partition(",")[0])
     grid[0].set_ylim(bottom=0)

@@ -33,6 +33,7 @@ from dprime.output.figures.style import (
     name_ticks,
     new_figure,
     short,
+    shortened,
 )
 
 _RESIDUAL_HEIGHT = 2.0
@@ -54,7 +55,7 @@ def _draw_residuals(axes: Axes, models: Mapping[int, Fits], series: Partition, i
     """Pearson residuals: condition after condition, and within each, class after class or tree after tree."""
     first = next(iter(models.values()))
     answers, observed = (
-        CategoryLayout.of(first.data, first.model.definition),
+        CategoryLayout.of(first.data.task),
         series.summed(first.table.counts),
     )
     within = np.arange(len(answers.tree)) + 0.8 * answers.tree
@@ -88,11 +89,15 @@ def _draw_residuals(axes: Axes, models: Mapping[int, Fits], series: Partition, i
             )
 
     if answers.paired and len(series) <= 8:
-        heading(places.reshape(2 * len(series), -1).mean(axis=1), ["noise", "signal"] * len(series), 3)
+        heading(
+            places.reshape(2 * len(series), -1).mean(axis=1),
+            [short(name, 12) for name in answers.classes] * len(series),
+            3,
+        )
     if series.columns:
         room = max(110 // len(series), 3)
         fitting = series.headings if max(map(len, series.headings)) <= room else series.labels
-        heading(places.mean(axis=1), [short(text, room) for text in fitting], 14 if answers.paired else 3)
+        heading(places.mean(axis=1), shortened(fitting, room), 14 if answers.paired else 3)
 
 
 def _finished(
@@ -133,13 +138,13 @@ def rival_rocs(comparison: Comparison, *, by: Columns = None, where: Where = Non
     series = chosen.series
     if not comparison.values("df").any():  # every model fits exactly, so there are no residuals to show
         layouts = []
-    if len(series) > 1 and first.data.ratings != 2 and len(layouts) == 1:
+    if len(series) > 1 and first.data.task.is_rated and len(layouts) == 1:
         # Each condition has a whole ROC of its own, and so gets a row.
         figure = new_figure(PAGE_WIDTH, 0.5 + 2.2 * len(series))
         for k, row in enumerate(figure.subplots(len(series), 3, width_ratios=[1, 1, 1.55])):
             entries = _draw_rocs(row[:2], models, series.alone(k))
             _draw_residuals(row[2], models, series.alone(k), 2.4)
-            row[0].set_title(short(series.headings[k], 32), loc="left", fontweight="bold")
+            row[0].set_title(shortened(series.headings, 32)[k], loc="left", fontweight="bold")
             row[0].set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
         return _finished(figure, comparison, chosen, models, entries)
     figure = new_figure(PAGE_WIDTH, 4 + _RESIDUAL_HEIGHT * len(layouts))
@@ -180,7 +185,7 @@ def rival_criteria(comparison: Comparison) -> Figure:
                 if wins
                 else f"{summed}{name} above the lowest"
             )
-    grid[0, 0].set_yticks(range(len(frame)), [short(name, 32) for name in comparison.names])
+    grid[0, 0].set_yticks(range(len(frame)), shortened(comparison.names, 32))
     grid[0, 0].invert_yaxis()
     return figure
 

@@ -47,7 +47,7 @@ def part_curves(fits: Fits, parts: Partition, points: int) -> np.ndarray:
     A part whose cells have different curves, or none, gets the points of its summed expected counts, joined.
     """
     definition = fits.model.definition
-    ratings = definition.ratings or 2
+    ratings = len(fits.data.task.answers)
     # A multiple of the ratings, so that the corners of a curve of straight pieces are among the points.
     lines = _joined_points(parts.summed(fits.expected), ratings * math.ceil(points / ratings) + 1)
     if definition.roc is None:
@@ -69,7 +69,7 @@ def distinct_curves(fits: Fits, series: Partition) -> np.ndarray:
     lines = np.moveaxis(part_curves(fits, series, 300), 1, 0)
     if (lines == lines[0]).all():
         return lines[:1]
-    if fits.data.ratings == 2 and np.isnan(lines[..., 1]).all() and _one_curve_a_fit(fits):
+    if not fits.data.task.is_rated and np.isnan(lines[..., 1]).all() and _one_curve_a_fit(fits):
         rates = lines[..., 0]  # one point for each series, and the series differ in bias alone
         return rates[np.argsort(rates.sum(axis=1))].T[None]
     return lines

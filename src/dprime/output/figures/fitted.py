@@ -30,7 +30,7 @@ _MOST_FAINT = 2000
 
 
 def has_roc(fits: Fits) -> bool:
-    return fits.model.definition.ratings is not None
+    return fits.data.task.has_roc
 
 
 def _captioned(figure: Figure, fits: Fits, words: str) -> Figure:
@@ -75,7 +75,7 @@ def fitted_roc(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure
 def fitted_bars(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure:
     chosen, answers = (
         select(fits.data, fits.table.cells, by, where),
-        CategoryLayout.of(fits.data, fits.model.definition),
+        CategoryLayout.of(fits.data.task),
     )
     observed, expected = (answers.shares(chosen.series.summed(n)) for n in (fits.table.counts, fits.expected))
     figure = bar_figure(answers, chosen.series.headings, observed, expected, expected_label="Fitted")
@@ -143,12 +143,15 @@ def grid_parts(fits: Fits, where: Where) -> tuple[Partition, Partition]:
     cells, participant = fits.table.cells, fits.data.participant
     series = select(fits.data, cells, None, where).series
     if participant is None or participant not in cells:
-        panels = split(cells, fits.by, series.cells)
-        return panels, split(cells, [c for c in series.columns if c not in fits.by], series.cells)
-    panels = split(cells, [participant], series.cells)
+        panels = split(fits.data, cells, fits.by, series.cells)
+        return panels, split(fits.data, cells, [c for c in series.columns if c not in fits.by], series.cells)
+    panels = split(fits.data, cells, [participant], series.cells)
     # Levels too many to tell apart get panels of their own, unless each participant has but one.
     more = split(
-        cells, [participant, *(c for c in fits.by if c not in (participant, *series.columns))], series.cells
+        fits.data,
+        cells,
+        [participant, *(c for c in fits.by if c not in (participant, *series.columns))],
+        series.cells,
     )
     return (more if len(more) > len(panels) else panels), series
 

@@ -12,7 +12,16 @@ from matplotlib.lines import Line2D
 
 from dprime.errors import InputError
 from dprime.output.figures.roc import operating_points
-from dprime.output.figures.style import FAINT, GREY, PAGE_WIDTH, Mark, StyledFigure, legend, new_figure, short
+from dprime.output.figures.style import (
+    FAINT,
+    GREY,
+    PAGE_WIDTH,
+    Mark,
+    StyledFigure,
+    legend,
+    new_figure,
+    shortened,
+)
 
 PAGE_PANELS = 64
 MAX_PANELS = 1000
@@ -63,8 +72,9 @@ def grid_figure(
     axes.add_collection(LineCollection(list(corners[:, None] + _FRAME), color=GREY, linewidth=0.5))
     axes.add_collection(LineCollection(list(corners[:, None] + _FRAME[[0, 2]]), color=FAINT, linewidth=0.5))
     size = 6 if small else 7.5
-    for (x, y), panel in zip(corners, shown, strict=True):
-        text = short(titles[panel], int(side * 135 / size))
+    for (x, y), text in zip(
+        corners, shortened((titles[k] for k in shown), int(side * 135 / size)), strict=True
+    ):
         axes.text(x + 0.5, y + 1.05, text, ha="center", va="baseline", fontsize=size, in_layout=False)
 
     entries: dict[str, list[Artist]] = {}

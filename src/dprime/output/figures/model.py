@@ -16,6 +16,7 @@ from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import draw_curve, draw_expected_points, roc_axes
 from dprime.output.figures.style import BLACK, GREY, PAGE_WIDTH, Mark, caption, legend, mark, new_figure
 from dprime.output.figures.tree import tree_figure
+from dprime.tasks.registry import task_for
 
 _EVIDENCE = np.linspace(-30, 30, 6001)
 _VISIBLE = 0.004  # of a density's peak
@@ -51,16 +52,16 @@ def model_predictions(model: Model, /, **given: Any) -> Figure:
     """Parameters that are not given take their starting values."""
     model = _sized(model, given)
     definition = model.definition
+    trees = [tree.name for tree in definition.trees for _ in tree.categories]
+    task = task_for(definition.categories).with_trees(trees)
     placed = symbols_in(definition.thresholds) if "thresholds" in given else ()
     wanted = [
         p for p in model.parameters if p.held_at is None and not (p.maps_responses and p.symbol in placed)
     ]
     values = {p.name: p.initial for p in wanted} | given
-    probabilities, answers = model.probabilities(**values).ravel(), CategoryLayout.of(None, definition)
+    probabilities, answers = model.probabilities(**values).ravel(), CategoryLayout.of(task)
     parts = (
-        ["evidence"] * bool(definition.densities)
-        + ["bars"]
-        + ["roc"] * bool(definition.roc or definition.ratings)
+        ["evidence"] * bool(definition.densities) + ["bars"] + ["roc"] * bool(definition.roc or task.has_roc)
     )
     figure = new_figure(PAGE_WIDTH if len(parts) > 1 or len(probabilities) > 8 else 4, 2.8)
     panel = dict(zip(parts, figure.subplots(1, len(parts), squeeze=False).flat, strict=True))
@@ -72,8 +73,8 @@ def model_predictions(model: Model, /, **given: Any) -> Figure:
     if "roc" in panel:
         roc_axes(panel["roc"])
     if definition.roc:
-        draw_curve(panel["roc"], *model.roc(100 * (definition.ratings or 2) + 1, **values), Mark(BLACK))
-    if definition.ratings:
+        draw_curve(panel["roc"], *model.roc(100 * len(task.answers) + 1, **values), Mark(BLACK))
+    if task.has_roc:
         draw_expected_points(panel["roc"], probabilities, Mark(BLACK))
     if answers.paired:
         legend(figure, entries)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates
+from dprime.data.roles import with_study
 from dprime.data.trials import Table
 from dprime.errors import unknown
 from dprime.inference.measures.result import Measures
@@ -23,7 +24,7 @@ from dprime.output.figures.roc import (
     roc_pair,
     through_corners,
 )
-from dprime.output.figures.selection import Columns, Where, named_columns, select, select_estimates, split
+from dprime.output.figures.selection import Columns, Where, select, select_estimates, split
 from dprime.output.figures.strips import Strip, strip_figure
 from dprime.output.figures.style import GREY, caption, legend, mark
 
@@ -34,12 +35,12 @@ def _has_participants(data: Data) -> bool:
     return data.participant is not None and not data.rows[data.participant].hasnans
 
 
-def _tabulated(data: Data, by: Columns, where: Where) -> tuple[Table, list[str]]:
+def _tabulated(data: Data, by: Columns, where: Where) -> tuple[Data, Table, list[str]]:
     """Unasked, it keeps apart a column whose base rates differ, since their sum would mislead."""
     people = [str(data.participant)] if _has_participants(data) else []
     columns, filters = (
-        named_columns(data, by),
-        named_columns(data, where if isinstance(where, dict) else None),
+        data.columns(by),
+        data.columns(where if isinstance(where, dict) else None),
     )
     if (
         by is None
@@ -47,7 +48,8 @@ def _tabulated(data: Data, by: Columns, where: Where) -> tuple[Table, list[str]]
         and not data.rows[unequal[0]].hasnans
     ):
         columns = [unequal[0]]
-    return data.tabulate([*people, *columns, *filters]), columns
+    data = with_study(data, [*columns, *filters])
+    return data, data.tabulate([*people, *columns, *filters]), columns
 
 
 def _observed_roc(data: Data, table: Table, by: Columns, where: Where, level: float) -> Figure:
@@ -61,10 +63,10 @@ def _observed_roc(data: Data, table: Table, by: Columns, where: Where, level: fl
             entries[label or "All trials"] = handles = [
                 draw_points(axes, counts[k], z=z, mark=mark(k), level=level)
             ]
-            if data.ratings != 2:
+            if data.task.is_rated:
                 false_alarms, hits = through_corners(counts[k])
                 handles.insert(0, draw_curve(axes, false_alarms, hits, mark(k), z=z))
-        if each is not None and data.ratings == 2:
+        if each is not None and not data.task.is_rated:
             entries[f"Each {chosen.units.title}"] = [draw_faint_points(axes, *operating_points(each), z=z)]
         elif each is not None:
             entries[f"Each {chosen.units.title}"] = [
@@ -76,29 +78,29 @@ def _observed_roc(data: Data, table: Table, by: Columns, where: Where, level: fl
     return figure
 
 
-@draws(Data, "roc", when=lambda data: data.ratings)
+@draws(Data, "roc", when=lambda data: data.task.has_roc)
 def data_roc(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
-    table, columns = _tabulated(data, by, where)
+    data, table, columns = _tabulated(data, by, where)
     return _observed_roc(data, table, columns, where, 0.95)
 
 
 @draws(Data, "bars")
 def data_bars(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
-    table, columns = _tabulated(data, by, where)
-    chosen, answers = select(data, table.cells, columns, where), CategoryLayout.of(data)
+    data, table, columns = _tabulated(data, by, where)
+    chosen, answers = select(data, table.cells, columns, where), CategoryLayout.of(data.task)
     figure = bar_figure(answers, chosen.series.headings, answers.shares(chosen.series.summed(table.counts)))
     caption(figure, chosen.caption)
     return figure
 
 
-@draws(Data, "grid", when=lambda data: data.ratings and _has_participants(data))
+@draws(Data, "grid", when=lambda data: data.task.has_roc and _has_participants(data))
 def data_grid(data: Data, *, by: Columns = None, where: Where = None, page: int | None = None) -> Figure:
-    table, columns = _tabulated(data, by, where)
+    data, table, columns = _tabulated(data, by, where)
     series = select(data, table.cells, columns, where).series
-    people, layers = split(table.cells, [str(data.participant)], series.cells), []
+    people, layers = split(data, table.cells, [str(data.participant)], series.cells), []
     for k, label in enumerate(series.labels):
         counts = people.only(series.part == k).summed(table.counts)
-        curves = None if data.ratings == 2 else through_corners(counts)
+        curves = through_corners(counts) if data.task.is_rated else None
         layers.append(Layer(label, mark(k), counts, curves))
     return grid_figure(people.labels, layers, page, series.title)
 
@@ -122,6 +124,6 @@ def measure_strips(result: Measures, *, measures: str | Sequence[str] = (), wher
     return strip_figure(strips, units.labels, units.title, result.settings["level"])
 
 
-@draws(Measures, "roc", when=lambda result: result.data.ratings)
+@draws(Measures, "roc", when=lambda result: result.data.task.has_roc)
 def measures_roc(result: Measures, *, by: Columns = None, where: Where = None) -> Figure:
     return _observed_roc(result.data, result.table, by, where, result.settings["level"])

@@ -28,6 +28,7 @@ from dprime.output.figures.style import (
     panels,
     plain_numbers,
     short,
+    shortened,
 )
 from dprime.planning.results.bootstrap import Bootstrap
 from dprime.planning.results.mimicry import CRITERIA, Mimicry
@@ -93,7 +94,7 @@ def recovered(result: Recovery, *, parameters: str | Sequence[str] | None = None
             entries["True value"] = axes.axline((0, 0), slope=1, color=INK, linewidth=0.9)
             axes.set(xlim=limits, ylim=limits, xlabel="True", ylabel="Estimate")
         coverage = "" if np.isnan(row["coverage"]) else f"coverage {row['coverage']:.0%}"
-        axes.set_title(f"{short(result.names[k], 30)}\n{coverage}", fontsize=8)
+        axes.set_title(f"{shortened(result.names, 30)[k]}\n{coverage}", fontsize=8)
     legend(figure, entries)
     return figure
 
@@ -154,7 +155,7 @@ def bootstrap_estimates(result: Bootstrap, *, parameters: str | Sequence[str] | 
             )
             axes.set(ylim=limits, xlabel="Fits, in order")
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        axes.set_title(short(fits.estimates.names[k], 28))
+        axes.set_title(shortened(fits.estimates.names, 28)[k])
     legend(figure, entries)
     return figure
 
@@ -217,7 +218,7 @@ def _confusion(
         colour = "white" if share > 0.65 else INK
         axes.text(column, row, f"{share:.0%}", ha="center", va="center", color=colour, fontsize=size)
     name_ticks(axes, result.names, inches)
-    axes.set_yticks(range(len(shares)), [short(name, 24) for name in result.names])
+    axes.set_yticks(range(len(shares)), shortened(result.names, 24))
     axes.set(xlabel=f"Winner by {CRITERIA[criterion or result.criterion]}", ylabel="True model")
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)

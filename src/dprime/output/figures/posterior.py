@@ -14,7 +14,7 @@ from dprime.inference.posterior.result import Posterior
 from dprime.output.figures.bars import CategoryLayout, bar_figure
 from dprime.output.figures.registry import draws
 from dprime.output.figures.roc import draw_band, draw_curve, draw_expected_points, draw_points, roc_pair
-from dprime.output.figures.selection import Columns, Partition, Selection, Where, named_columns, select
+from dprime.output.figures.selection import Columns, Partition, Selection, Where, select
 from dprime.output.figures.style import BLACK, GREY, OBSERVED, Mark, caption, legend, mark
 
 _FALSE_ALARMS = ndtr(np.linspace(-3.6, 3.6, 121))
@@ -22,14 +22,14 @@ _DRAWS_FOR_A_MEAN = 100
 
 
 def has_roc(source: Queries) -> bool:
-    return source.draw_set.problem.specification.model.definition.ratings is not None
+    return source.draw_set.problem.data.task.has_roc
 
 
 def _predicted(
     source: Queries, by: Columns, where: Where, count: int | None
 ) -> tuple[Predictions, Selection]:
     data = source.draw_set.problem.data
-    columns = [*named_columns(data, by), *named_columns(data, where), *filter(None, [data.participant])]
+    columns = [*data.columns(by), *data.columns(where), *filter(None, [data.participant])]
     found = source.predict(by=columns, draws=count)
     return found, select(data, found.groups, by, where)
 
@@ -86,9 +86,8 @@ def banded_roc(source: Queries, *, by: Columns = None, where: Where = None) -> F
 
 
 def _bars(found: Predictions, chosen: Selection) -> Figure:
-    answers, series = CategoryLayout.of(found.data, found.model.definition), chosen.series
-    members = (series.cells[series.part == k] for k in range(len(series)))
-    shares = answers.shares(np.stack([found.counts[:, own].sum(axis=1) for own in members], axis=1))
+    answers, series = CategoryLayout.of(found.data.task), chosen.series
+    shares = answers.shares(series.summed(found.counts))
     interval = np.quantile(shares, [(1 - found.level) / 2, (1 + found.level) / 2], axis=0)
     label = f"{found.source.capitalize()} prediction, {found.level * 100:g}% interval"
     observed = answers.shares(series.summed(found.observed))

@@ -26,7 +26,7 @@ from dprime.output.figures.style import (
     name_ticks,
     new_figure,
     panels,
-    short,
+    shortened,
 )
 
 _USUAL_PANELS = 18
@@ -65,7 +65,7 @@ def traces(posterior: Posterior, *, parameters: Names = None) -> Figure:
         if len(divergent):
             entries["Divergent"] = axes.plot(divergent, values[chain, divergent], "x", color=BLACK)[0]
         diagnostics = f"R-hat {table.rhat[row]:.3f}, ESS {table.ess_bulk[row]:,.0f}"
-        axes.set_title(f"{short(names[row], 38)}\n{diagnostics}", fontsize=7.5)
+        axes.set_title(f"{shortened(names, 38)[row]}\n{diagnostics}", fontsize=7.5)
     for axes in grid[-3:]:
         axes.set_xlabel("Draw")
     if entries:
@@ -92,7 +92,7 @@ def prior_and_posterior(posterior: Posterior, *, parameters: Names = None) -> Fi
         ):
             counts, edges = np.histogram(values, 24, tuple(np.quantile(values, [0.004, 0.996])))
             entries[label] = axes.stairs(counts / counts.max(), edges, **look)
-        axes.set_title(short(names[row], 38), fontsize=7.5)
+        axes.set_title(shortened(names, 38)[row], fontsize=7.5)
         axes.set_yticks([])
         axes.spines["left"].set_visible(False)
     legend(figure, entries)

@@ -17,7 +17,7 @@ from dprime.inference.posterior.queries import Queries
 from dprime.inference.posterior.result import Posterior
 from dprime.output.figures.registry import draws
 from dprime.output.figures.strips import Strip, strip_figure
-from dprime.output.figures.style import BLUE, FAINT, PAGE_WIDTH, Mark, caption, new_figure, short
+from dprime.output.figures.style import BLUE, FAINT, PAGE_WIDTH, Mark, caption, new_figure, short, shortened
 
 MAX_ROWS = 80
 _USUAL_PANELS = 12
@@ -106,7 +106,7 @@ def draw_intervals(
     axes.axvline(0, color=FAINT, linewidth=0.8, zorder=0)
     axes.hlines(rows, lower, upper, color=BLUE, linewidth=1.2)
     axes.plot(value, rows, **Mark(BLUE).points)
-    axes.set_yticks(rows, [short(name, 64) for name in names])
+    axes.set_yticks(rows, shortened(names, 64))
     axes.set_ylim(len(rows) - 0.4, -0.6)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from dprime.data.dataset import Data
 from dprime.data.tables.labels import key
+from dprime.data.trials import summed_by
 from dprime.errors import InputError, listing, unknown
 from dprime.inference.conditions import combinations
 
@@ -28,6 +29,7 @@ class Partition:
     labels: tuple[str, ...]  # [""] where there is one part and no column
     cells: np.ndarray  # indices into the table
     part: np.ndarray  # of each of those cells
+    sharing: Sequence[tuple[np.ndarray, np.ndarray]] = ()  # as `Trials.sharing` gives it for the table
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -47,20 +49,30 @@ class Partition:
 
     def alone(self, part: int) -> "Partition":
         cells = self.cells[self.part == part]
-        return Partition((), ("",), cells, np.zeros(len(cells), np.int64))
+        return Partition((), ("",), cells, np.zeros(len(cells), np.int64), self.sharing)
 
     def summed(self, values: np.ndarray) -> np.ndarray:
-        """From (cells of the table, categories) to (parts, categories)."""
-        total = np.zeros((len(self), values.shape[1]))
-        np.add.at(total, self.part, values[self.cells])
+        """From (…, cells of the table, categories) to (…, parts, categories).
+
+        A class that conditions share counts in each part that has any of them, and there only once.
+        """
+        values = np.asarray(values, float)
+        total = summed_by(self.part, values[..., self.cells, :], len(self))
+        for places, alike in self.sharing:
+            part, group = np.unique([self.part, alike[self.cells]], axis=1)
+            total[..., places] = summed_by(
+                part, summed_by(alike, values[..., places])[..., group, :], len(self)
+            )
         return total
 
 
-def split(table: pd.DataFrame, columns: Sequence[str], cells: np.ndarray) -> Partition:
+def split(data: Data, table: pd.DataFrame, columns: Sequence[str], cells: np.ndarray) -> Partition:
     chosen = table.iloc[cells]
     part, first = combinations(chosen, columns)
     rows = chosen[list(columns)].iloc[first].itertuples(index=False) if columns else [()]
-    return Partition(tuple(columns), tuple(" / ".join(map(str, row)) for row in rows), cells, part)
+    return Partition(
+        tuple(columns), tuple(" / ".join(map(str, row)) for row in rows), cells, part, data.sharing(table)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +82,8 @@ class Selection:
     caption: str
 
 
-def named_columns(data: Data, names: Columns | Where) -> list[str]:
-    return [data.column(name) for name in ([names] if isinstance(names, str) else names or ())]
-
-
 def _in_table(data: Data, table: pd.DataFrame, names: Columns | Where) -> list[str]:
-    columns = named_columns(data, names)
+    columns = data.columns(names)
     if absent := [column for column in columns if column not in table]:
         kept = f"only {listing(table.columns)}" if table.shape[1] else "no column"
         raise InputError(f'This result is summed over "{absent[0]}" and keeps {kept} apart.')
@@ -114,7 +122,7 @@ def select(data: Data, table: pd.DataFrame, by: Columns = None, where: Where = N
     for column in varying if by is None else ():
         if column != data.participant and len(combinations(chosen, [*columns, column])[1]) <= USUAL_SERIES:
             columns.append(column)
-    series = split(table, columns, cells)
+    series = split(data, table, columns, cells)
     if len(series) > MAX_SERIES:
         raise InputError(
             f"{series.title} has {len(series):,} levels, and a figure tells at most {MAX_SERIES} apart."
@@ -124,7 +132,7 @@ def select(data: Data, table: pd.DataFrame, by: Columns = None, where: Where = N
     nouns = [("participants" if column == data.participant else f"levels of {column}") for column in summed]
     levels = (f"{chosen[column].nunique():,} {noun}" for column, noun in zip(summed, nouns, strict=True))
     words = [", ".join(fixed), f"Summed over {listing(levels)}" if summed else ""]
-    return Selection(series, split(table, summed, cells), " · ".join(filter(None, words)))
+    return Selection(series, split(data, table, summed, cells), " · ".join(filter(None, words)))
 
 
 def select_estimates(data: Data, groups: pd.DataFrame, where: Where) -> Selection:

@@ -2,18 +2,25 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+import re
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, cast
 
 import matplotlib as mpl
+from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend
 from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from dprime.errors import InputError
@@ -68,11 +75,39 @@ _STYLE: dict[Any, Any] = {
         for name, value in {"labelsize": 8, "major.size": 3, "major.width": 0.7}.items()
     },
 }
+_EAST_ASIAN = (
+    "Noto Sans CJK JP",
+    "Yu Gothic",
+    "Hiragino Sans",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Malgun Gothic",
+)
+_STYLING = threading.RLock()
 _UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def styled() -> AbstractContextManager[None]:
-    return mpl.rc_context(_STYLE)
+@contextmanager
+def styled() -> Iterator[None]:
+    """Matplotlib's settings are global, so one thread at a time may change them."""
+    with _STYLING, mpl.rc_context(_STYLE | {"font.family": _fonts()}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `rendered` says so once, where it matters
+        yield
+
+
+@cache
+def _fonts() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return ["sans-serif", *(name for name in _EAST_ASIAN if name in installed)]
+
+
+def _undrawable(figure: Figure) -> str:
+    letters = {letter for text in figure.findobj(Text) for letter in text.get_text() if ord(letter) > 255}
+    with styled():
+        fonts = [
+            font_manager.get_font(font_manager.findfont(FontProperties(family=[name]))) for name in _fonts()
+        ]
+    return "".join(sorted(c for c in letters if not any(font.get_char_index(ord(c)) for font in fonts)))
 
 
 class StyledFigure(Figure):
@@ -103,6 +138,9 @@ def rendered(figure: Figure, extension: str, dpi: int = 300) -> bytes:
     """The content of an "svg", "pdf" or "png" file."""
     content = io.BytesIO()
     figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
+    if extension != "svg" and (letters := _undrawable(figure)):
+        advice = "Save the figure as .svg, or install a font that has them, such as Noto Sans CJK."
+        warnings.warn(f"No font here has the letters {letters[:12]}. {advice}", stacklevel=2)
     return content.getvalue()
 
 
@@ -175,9 +213,26 @@ def short(label: object, most: int = _LONGEST_LABEL) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 + 1 - most :]}"
 
 
+def shortened(labels: Iterable[object], most: int = _LONGEST_LABEL) -> list[str]:
+    """`short` for labels that are seen together. What they have in common goes first; they stay distinct."""
+    texts = [printable(str(label)) for label in labels]
+    if max(map(len, texts), default=0) <= most:
+        return texts
+    words = [re.findall(r"[^\W_]+[\W_]*|[\W_]+", text) for text in texts]
+    common = set(words[0]).intersection(*words) if len(set(texts)) > 1 else set()
+    marked = ("".join("…" if word in common else word for word in own) for own in words)
+    cut = {text: short(re.sub("…+", "…", own), most) for text, own in zip(texts, marked, strict=True)}
+    if len(set(cut.values())) < len(cut):
+        cut = {
+            text: f"{number}: {short(own, max(most - 3, 3))}"
+            for number, (text, own) in enumerate(cut.items(), 1)
+        }
+    return [cut[text] for text in texts]
+
+
 def legend(owner: Axes | Figure, entries: Mapping[str, Artist | Sequence[Artist]], **options: Any) -> Legend:
     """A figure's legend lies below its panels. Several artists for one label are overlaid."""
-    labels = [short(label) for label in entries]
+    labels = shortened(entries)
     if isinstance(owner, Figure):
         fitting = owner.get_figwidth() // (0.55 + 0.062 * max(map(len, labels), default=0))
         rows = math.ceil(len(labels) / max(fitting, 1)) or 1
@@ -203,7 +258,7 @@ def name_ticks(axes: Axes, labels: Sequence[object], inches: float, places: Any 
     """Labels at `places` or x = 0, 1, …, slanted or thinned so that they fit a panel `inches` wide."""
     places = range(len(labels)) if places is None else places
     step = math.ceil(len(labels) / (inches * 8)) or 1
-    texts = [short(label, 24) for label in labels[::step]]
+    texts = shortened(labels[::step], 24)
     crowded = (max(map(len, texts), default=0) + 0.6) * len(texts) * 0.062 > inches
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     if crowded and len(texts) > 5 * inches:
