@@ -14,6 +14,14 @@ def measures(
         list[str] | None,
         typer.Option(metavar="COL", help="One row for each value of this column. Repeatable."),
     ] = None,
+    contrast: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MEASURE",
+            help="Test the differences between the conditions of --by in this measure, such as dprime, c or "
+            "auc. Repeatable.",
+        ),
+    ] = None,
     correction: Annotated[
         str,
         typer.Option(
@@ -27,8 +35,8 @@ def measures(
         typer.Option(metavar="M", help="For forced choice, the number of intervals or alternatives."),
     ] = None,
     yes_from: Annotated[
-        int | None,
-        typer.Option(metavar="RATING", help='The lowest rating that is a "yes"; by default the upper half.'),
+        str | None,
+        typer.Option(metavar="RATING", help='The first rating that is a "yes"; by default the upper half.'),
     ] = None,
     metad_criterion: Annotated[str, typer.Option(metavar="NAME", help="relative or absolute.")] = "relative",
     metad_padding: Annotated[
@@ -54,4 +62,7 @@ def measures(
         level=level,
         pool=pool,
     )
-    show(result, as_json, output)
+    shown = result.contrast(contrast) if contrast else result
+    if contrast and not as_json:
+        print(result, end="\n\n")
+    show(shown, as_json, output)

@@ -2,6 +2,7 @@
 
 from dprime.inference.measures import classical
 from dprime.inference.measures.compute import measures
+from dprime.inference.measures.contrasts import MeasureContrasts
 from dprime.inference.measures.result import Measures
 
-__all__ = ["Measures", "classical", "measures"]
+__all__ = ["MeasureContrasts", "Measures", "classical", "measures"]

@@ -12,9 +12,12 @@ from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import check_pooling
 from dprime.data.roles import with_study
-from dprime.errors import InputError, unknown
+from dprime.data.tables.labels import key, values_of
+from dprime.errors import InputError, option, unknown
 from dprime.inference.measures.fitting import fit_rows
+from dprime.inference.measures.pooled import over_participants
 from dprime.inference.measures.result import Measures
+from dprime.inference.measures.rows import MeasureRows
 from dprime.tasks.measures import counted, formulas
 
 CONVENTIONS = ("relative", "absolute")
@@ -26,7 +29,7 @@ def measures(
     *,
     correction: str = "auto",
     alternatives: int | None = None,
-    yes_from: int | None = None,
+    yes_from: int | str | None = None,
     metad_criterion: str = "relative",
     metad_padding: bool = False,
     fitted: bool = True,
@@ -40,7 +43,7 @@ def measures(
         correction: For rates of 0 or 1. "auto" is log-linear, in those rows only; "loglinear" adds 0.5 to the
             counts of every row; "half" is the 1/(2N) rule; with "none" such a row has no d′.
         alternatives: For forced choice, their number. With 2, the stimulus may be the signal's interval.
-        yes_from: The lowest rating, counted from 1, that is a "yes". By default the upper half are.
+        yes_from: The first rating that is a "yes", as the data have it. By default the upper half are.
         metad_criterion: "relative" or "absolute", as in the model `metad`.
         metad_padding: Add 1/K to each of the 2K counts for meta-d′, as other software does.
         fitted: False leaves out d_a, A_z and meta-d′, which need a model.
@@ -57,46 +60,50 @@ def measures(
     data = with_study(data, columns)
     if not pool:
         check_pooling(data, columns)
-    asked = counted.MeasureSettings(
-        correction,
-        alternatives,
-        yes_from,
-        metad_criterion,
-        metad_padding,
-        level,
-        fit_rows if fitted else None,
-    )
-    began = time.perf_counter()
-    table = data.tabulate(columns)
-    with np.errstate(all="ignore"):
-        found = data.task.measures(data.with_shared(table.cells, table.counts), asked)
-        if data.confidence is not None:
-            right = data.task.is_right(data.category)
-            found |= counted.type2_of_slider(
-                right, data.confidence, data.count, data.locate(columns)[1], level
-            )
-
-    notes: list[tuple[str, ...]] = [()] * len(table.counts)
-    for rows, text in found.notes:
-        for row in np.flatnonzero(rows):
-            notes[row] += (text,)
+    first_yes = None if yes_from is None else _place_of(yes_from, data.task.answers)
     settings = {
         "correction": correction,
         "alternatives": alternatives,
-        "yes_from": yes_from,
+        "yes_from": first_yes,  # counted from 1
+        "yes_rating": first_yes and data.task.answers[first_yes - 1],
         "metad_criterion": metad_criterion,
         "metad_padding": metad_padding,
         "level": level,
     }
-    return Measures(data, columns, table, found.values, tuple(notes), settings, time.perf_counter() - began)
+    began = time.perf_counter()
+    asked = counted.MeasureSettings.of(settings, answers=data.task.answers, fit=fit_rows if fitted else None)
+    rows = MeasureRows(data, columns, asked)
+    found = rows.measured()
+    values = found.values
+    if data.study.participant not in (None, *columns):
+        values = values | over_participants(rows, values)
+        settings["jackknife"] = [*data.study.people, *filter(None, [data.study.item])]
+
+    notes: list[tuple[str, ...]] = [()] * len(rows.counts)
+    for concerned, text in found.notes:
+        for row in np.flatnonzero(concerned):
+            notes[row] += (text,)
+    return Measures(data, columns, rows.table, values, tuple(notes), settings, time.perf_counter() - began)
+
+
+def _place_of(rating: int | str, answers: Sequence[str]) -> int:
+    """Counted from 1. Ratings that are no numbers, as when answer and confidence were folded, are counted."""
+    places = {} if np.isfinite(values_of(answers)).all() else {str(k): k for k in range(1, len(answers) + 1)}
+    places |= {key(answer): place for place, answer in enumerate(answers, 1)}
+    if places.get(key(rating), 1) == 1:
+        raise InputError(
+            f'{option("yes_from")} is the first rating that means "yes", from {answers[1]} to {answers[-1]}, '
+            f"not {rating}."
+        )
+    return places[key(rating)]
 
 
 def _suited(source: Any, alternatives: int | None) -> Data:
     if alternatives is not None and alternatives not in range(2, 101):
-        raise InputError(f"--alternatives is a whole number from 2 to 100, not {alternatives}.")
+        raise InputError(f"{option('alternatives')} is a whole number from 2 to 100, not {alternatives}.")
     if alternatives is not None and alternatives > 2:
         return as_data(source, ACCURACY)
     data = to_data(source)
-    if data.categories == ACCURACY or (alternatives and data.ratings is None):
+    if data.categories == ACCURACY or (alternatives and not data.task.has_roc):
         return as_data(data, ACCURACY)
     return as_data(data, sliders=True)

@@ -1,7 +1,7 @@
 """Classical measures as a result: one row for each group."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,10 +11,15 @@ import pandas as pd
 
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
+from dprime.data.roles import with_study
 from dprime.data.trials import Table
-from dprime.errors import listing
+from dprime.errors import InputError, listing, option, unknown
+from dprime.inference.measures.contrasts import MeasureContrasts, contrasted
+from dprime.inference.measures.fitting import fit_rows
+from dprime.inference.measures.rows import MeasureRows
 from dprime.result import Result, Section
-from dprime.tasks.measures.counted import correction_name
+from dprime.tasks.measures import fitted
+from dprime.tasks.measures.counted import MeasureSettings, correction_name
 
 # Each measure's symbol, under the title of the table that prints it.
 TITLES = {
@@ -80,10 +85,49 @@ class Measures(Result):
         """The rows that the correction changed."""
         return np.flatnonzero(self.values.get("corrected", [])).tolist()
 
+    @property
+    def yes_rating(self) -> str:
+        """The first rating that counts as "yes", as the data have it."""
+        answers = self.data.task.answers
+        return answers[(self.settings["yes_from"] or len(answers) // 2 + 1) - 1]
+
+    @property
+    def trials(self) -> np.ndarray:
+        """How many each row's measures rest on, with those of a class that rows share."""
+        return self.data.with_shared(self.table.cells, self.table.counts).sum(axis=1)
+
+    def contrast(
+        self, measures: str | Sequence[str] | None = None, *, between: str | Sequence[str] | None = None
+    ) -> MeasureContrasts:
+        """Tests the differences between conditions, with each participant's own measures as the data.
+
+        Args:
+            measures: Such as "dprime" or "auc". By default, the main ones that the data have.
+            between: The columns whose levels are compared. By default, all of `by` but the participant.
+        """
+        usual = [name for name in _ALWAYS if np.isfinite(self.values.get(name, np.nan)).any()]
+        names = [measures] if isinstance(measures, str) else measures or usual or list(self.symbols)[:1]
+        for name in names:
+            if name not in self.symbols:
+                raise unknown("measure", name, self.symbols)
+        compared = self.data.columns(between)
+        data = with_study(self.data, [*self.by, *compared])
+        factors = [factor.column for factor in data.study.factors if len(factor.levels) != 1]
+        if not factors or set(compared) - set(factors):
+            raise InputError(
+                "A contrast needs a condition with two or more levels, other than the participant or item. "
+                f"Name its column with {option('by')}."
+            )
+        fit = fit_rows if set(names) & set(fitted.NAMES) else None
+        settings = MeasureSettings.of(self.settings, answers=data.task.answers, fit=fit)
+        symbols = {name: self.symbols[name] for name in names}
+        found = contrasted(MeasureRows(data, self.by, settings), symbols, compared)
+        return MeasureContrasts(self, data.study, symbols, settings.level, **vars(found))
+
     def to_frame(self) -> pd.DataFrame:
         """One row per group: counts, each measure with its standard error and interval, and the notes."""
         notes = {"notes": [" ".join(notes) for notes in self.notes]}
-        values = pd.DataFrame({"trials": self.table.counts.sum(axis=1), **self.values, **notes})
+        values = pd.DataFrame({"trials": self.trials, **self.values, **notes})
         return pd.concat([self.table.cells, values], axis=1)
 
     def summary(self) -> pd.DataFrame:
@@ -98,7 +142,7 @@ class Measures(Result):
 
     def to_dict(self) -> dict[str, Any]:
         columns = {name: values.tolist() for name, values in self.values.items()}
-        trials = self.table.counts.sum(axis=1).tolist()
+        trials = self.trials.tolist()
         rows = [
             {"group": group, "trials": trials[row]}
             | dict.fromkeys(_ALWAYS)
@@ -109,6 +153,7 @@ class Measures(Result):
         name = correction_name(self.settings["correction"])
         return {
             "data": self.data.account.to_dict() | {"summed_over": list(self.data.summed_over(self.by))},
+            "study": self.data.study.to_dict(),
             "settings": dict(self.settings),
             "correction": {"name": name, "changed": [self.labels[row] for row in self.corrected]},
             "seconds": {"measures": self.seconds},
@@ -117,11 +162,10 @@ class Measures(Result):
 
     def methods(self) -> tuple[str, ...]:
         """Sentences that say how the measures were computed."""
-        settings, ratings, text = self.settings, self.data.ratings or 0, []
+        answers = self.data.task.answers
+        settings, ratings, text = self.settings, len(answers) * self.data.task.has_roc, []
         if ratings > 2 and "hit_rate" in self.values:
-            text.append(
-                f"Ratings from {settings['yes_from'] or ratings // 2 + 1} of {ratings} up count as yes."
-            )
+            text.append(f"Ratings from {self.yes_rating} to {answers[-1]} count as yes.")
         if settings["alternatives"] and ratings:
             text.append("Two-interval task: d′, d_a and meta-d′ are divided by √2; the others are not.")
         elif settings["alternatives"]:
@@ -139,11 +183,17 @@ class Measures(Result):
                 f"Meta-d′ holds d′ and c at their yes/no values, with the {settings['metad_criterion']} "
                 f"criterion{padding}."
             )
+        if units := settings.get("jackknife"):
+            text.append(
+                "These are the measures of the summed table, not of the typical participant, for which pass "
+                f"{option('by', units[0])}. Their errors come from a jackknife over {listing(units)}."
+            )
         return tuple(text)
 
     def sections(self) -> list[Section]:
         summed = self.data.summed_over(self.by)
-        text = (*self.data.account.sentences(), *([f"Summed over {listing(summed)}."] if summed else []))
+        text = (*self.data.account.sentences(), *self.data.study.sentences())
+        text += (f"Summed over {listing(summed)}.",) if summed else ()
         # Where the rows are participants, their own notes say what the findings would.
         own = self.data.participant in (None, *self.by)
         opening = Section(

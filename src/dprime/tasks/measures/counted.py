@@ -1,10 +1,12 @@
 """The measures that have a formula, for every row of a table, with the reason for each that is undefined."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
+from dprime.errors import option
 from dprime.tasks.measures import areas, formulas
 
 _NAMES = {"auto": "log-linear", "loglinear": "log-linear", "half": "1/(2N)"}
@@ -32,11 +34,16 @@ class MeasureSettings:
 
     correction: str
     alternatives: int | None
-    yes_from: int | None
+    yes_from: int | None  # the rating's place, counted from 1
     metad_criterion: str
     metad_padding: bool
     level: float
+    answers: Sequence[str]  # as the data have them
     fit: FitRows | None  # None leaves out the measures that need a model
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], **others: Any) -> "MeasureSettings":
+        return cls(**{one.name: (others | dict(settings))[one.name] for one in fields(cls)})
 
     @property
     def z(self) -> float:
@@ -58,7 +65,8 @@ def _corrected_note(
     correction: str, changed: np.ndarray, extreme: np.ndarray, what: str
 ) -> list[tuple[np.ndarray, str]]:
     if correction == "none":
-        return [(extreme, "A rate of 0 or 1 leaves no finite d′. --correction loglinear or half gives one.")]
+        remedy = f"{option('correction', 'loglinear')} or {option('correction', 'half')}"
+        return [(extreme, f"A rate of 0 or 1 leaves no finite d′. {remedy} gives one.")]
     name = correction_name(correction)
     return [
         (changed & extreme, f"A rate is 0 or 1, so the {name} correction ({_HOW[name]}) is used for {what}.")
@@ -135,7 +143,7 @@ def forced_choice(counts: np.ndarray, alternatives: int | None, correction: str,
     se = np.where(extreme, np.nan, np.sqrt(accuracy * (1 - accuracy) / (right + wrong)))
     values = {"correct": right, "incorrect": wrong, **with_error("accuracy", accuracy, se)}
     if alternatives is None:
-        why = "d′ from accuracy alone needs the number of alternatives: pass --alternatives."
+        why = f"d′ from accuracy alone needs the number of alternatives: pass {option('alternatives')}."
         return MeasureColumns(
             values | {"dprime": np.full(len(right), np.nan)}, [(np.ones(len(right), bool), why)]
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dprime.errors import InputError
+from dprime.errors import option
 from dprime.tasks.measures import areas, counted, fitted
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
 
@@ -14,7 +14,7 @@ _DISTANCES = ("dprime", "d_a", "metad")  # what is √2 smaller per interval tha
 def of_detection(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
     """`counts` has the shape (rows, noise and signal, ratings)."""
     ratings, z, fit = counts.shape[2], settings.z, settings.fit
-    found = _of_answers(counts, settings.yes_from, settings.correction, z)
+    found = _of_answers(counts, settings)
     found |= counted.empirical_roc(counts, settings.level)
     folded = ratings > 2 and ratings % 2 == 0 and settings.yes_from in (None, ratings // 2 + 1)
     if folded:
@@ -27,20 +27,18 @@ def of_detection(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumn
     return _per_interval(found) if settings.alternatives else found
 
 
-def _of_answers(counts: np.ndarray, yes_from: int | None, correction: str, z: float) -> MeasureColumns:
-    ratings = counts.shape[2]
-    if yes_from is not None and yes_from not in range(2, ratings + 1):
-        raise InputError(f"--yes-from is a rating from 2 to {ratings}, counted from 1, not {yes_from}.")
+def _of_answers(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
+    ratings, yes_from, answers = counts.shape[2], settings.yes_from, settings.answers
     if yes_from is None and ratings % 2:
+        cuts = (option("yes_from", answer) for answer in answers[ratings // 2 :][:2])
         why = (
             f"The middle one of {ratings} ratings is neither yes nor no, so d′, c and the measures of "
-            f"confidence are undefined. For d′ and c, pass --yes-from {ratings // 2 + 1} or "
-            f"--yes-from {ratings // 2 + 2}."
+            f"confidence are undefined. For d′ and c, pass {' or '.join(cuts)}."
         )
         undefined = np.full(len(counts), np.nan)
         return MeasureColumns({"dprime": undefined, "c": undefined}, [(np.ones(len(counts), bool), why)])
     cut = ratings // 2 if yes_from is None else int(yes_from) - 1
-    return counted.yes_no(np.add.reduceat(counts, [0, cut], axis=2), correction, z)
+    return counted.yes_no(np.add.reduceat(counts, [0, cut], axis=2), settings.correction, settings.z)
 
 
 def _per_interval(found: MeasureColumns) -> MeasureColumns:

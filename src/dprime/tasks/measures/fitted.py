@@ -4,8 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from dprime.errors import option
 from dprime.tasks.measures import areas, formulas
 from dprime.tasks.measures.counted import FitRows, MeasureColumns, with_error
+
+NAMES = ("d_a", "a_z", "sdratio", "metad", "mratio")
 
 
 def _estimates(
@@ -88,6 +91,7 @@ def metacognitive(
     ratio_se = np.hypot(meta_se, ratio * d_se) / np.abs(d)
     values = with_error("metad", meta, meta_se, z) | with_error("mratio", ratio, ratio_se)
     found = np.isfinite(values["metad"])
+    weak = values["dprime_near_zero"] = found & (np.abs(d) < 2 * d_se)
     notes = [
         (np.isnan(d), "Without d′ there is no meta-d′."),
         (one_sided, "Meta-d′ needs both correct answers and errors."),
@@ -95,9 +99,9 @@ def metacognitive(
         *_failures(~found, status, "meta-d′", "Confidence varies too little"),
         (
             ~found & (status != "") & (not padded),
-            "--metad-padding gives a meta-d′ all the same, which then rests on the padding.",
+            f"{option('metad_padding', True)} gives a meta-d′ all the same, which then rests on the padding.",
         ),
-        (found & (np.abs(d) < 2 * d_se), "d′ is within 2 standard errors of 0, so the M-ratio means little."),
+        (weak, "d′ is within 2 standard errors of 0, so the M-ratio means little."),
         (found & first_order["corrected"] & (not padded), "Meta-d′ rests on the corrected d′ and c."),
     ]
     return MeasureColumns(values, notes)

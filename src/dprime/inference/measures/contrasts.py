@@ -1,0 +1,131 @@
+"""Differences between conditions in the classical measures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dprime.data.study import Study
+from dprime.errors import listing
+from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
+from dprime.inference.measures.rows import MeasureRows
+from dprime.result import Result, Section
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeasureContrasts(Result):
+    """Each difference is the level less the reference."""
+
+    source: Result  # the measures
+    study: Study
+    symbols: Mapping[str, str]
+    level: float
+    pairs: pd.DataFrame
+    overall: pd.DataFrame  # main effects and interactions; empty for one factor of two levels
+    means: pd.DataFrame  # each condition's, over participants
+    notes: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each measure and pair of levels."""
+        return self.pairs.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        frames = {"contrasts": self.pairs, "overall": self.overall, "means": self.means}
+        records = {k: x.astype(object).where(x.notna(), None).to_dict("records") for k, x in frames.items()}
+        return self.source.to_dict() | records | {"contrast_notes": list(self.notes)}
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        return self.source.plot(kind, **options)
+
+    def methods(self) -> tuple[str, ...]:
+        """Sentences that say how the differences were tested."""
+        tests = list(self.pairs["test"].unique())
+        text = [f"Differences are tested by {listing(TEST_NAMES[test] for test in tests)}."]
+        if "obuchowski_rockette" in tests:
+            text.append(
+                f'Participants and the {self.study.items:,} items of column "{self.study.item}" are both '
+                "random, with a jackknife over items and Hillis's degrees of freedom."
+            )
+        if (self.overall["test"] == "f").any():
+            text.append("The F tests' degrees of freedom assume neither sphericity nor equal variances.")
+        if self._has_several_pairs:
+            text.append("Holm's p allows for all pairs of a measure; the intervals do not.")
+        return tuple(text)
+
+    @property
+    def _has_several_pairs(self) -> bool:
+        return bool(self.pairs["measure"].duplicated().any())
+
+    def sections(self) -> list[Section]:
+        pairs, intervals = self.pairs, f"with {self.level * 100:g}% intervals"
+        compared = pairs["level"] + " − " + pairs["reference"]
+        if pairs["column"].nunique() > 1:
+            compared = pairs["column"] + " " + compared
+        statistic = "z" if (pairs["test"] == "z").all() else "t"
+        shown = pairs.assign(
+            difference=compared, **{statistic: pairs["statistic"], "Holm's p": pairs["p_holm"]}
+        )
+        columns = ["measure", "difference", "at", "estimate", "se", "lower", "upper", statistic, "df", "p"]
+        columns += ["Holm's p"] * self._has_several_pairs + ["n"]
+        if (pairs["n"] != pairs["n_reference"]).any() or (pairs["test"] == "welch_t").any():
+            shown["n"] = pairs["n"].astype(str) + ", " + pairs["n_reference"].astype(str)
+        overall = self.overall.rename(columns={"statistic": "χ²" if statistic == "z" else "F"})
+        tables = {
+            f"Conditions, {intervals}": self.means.drop(columns="df"),
+            "Overall tests": overall.drop(columns="test"),
+            f"Differences, {intervals}": shown[columns],
+        }
+        opening = Section("Contrasts", self.notes, self.methods())
+        return [opening, *(Section(title, table=self._shown(x)) for title, x in tables.items() if len(x))]
+
+    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        empty = [name for name in ("at", "df", "df2") if name in table and not table[name].fillna("").any()]
+        empty += ["n"] * bool((self.means["n"] == 1).all())
+        return table.drop(columns=empty).replace({"measure": dict(self.symbols)})
+
+
+def contrasted(rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[str]) -> Differences:
+    """`rows` are the conditions, with or without the participant."""
+    study, names = rows.data.study, list(symbols)
+    summed = replace(rows, columns=study.columns())
+    rows = replace(rows, columns=(*study.people, *study.columns()))
+    values, notes = rows.measured().values, []
+    if not study.participant:
+        estimates = _of_summed_tables(rows, values, names, study.item)
+    elif all(np.isnan(values[name]).all() for name in names):  # such as witnesses, with one trial each
+        rows, values = summed, summed.measured().values
+        estimates = _of_summed_tables(rows, values, names, study.participant)
+        notes.append(
+            "No participant has these measures alone, so those of the summed tables are compared, with a "
+            "jackknife over participants."
+        )
+    else:
+        items = rows.jackknife(rows.units(study.item), names) if study.item else {}
+        estimates = {name: Estimates(values[name], np.empty(0), items.get(name)) for name in names}
+    found = differences(
+        rows.table.cells, estimates, study, between=between, level=rows.settings.level, symbols=symbols
+    )
+    return replace(found, notes=(*notes, *found.notes))
+
+
+@np.errstate(all="ignore")
+def _of_summed_tables(
+    rows: MeasureRows, values: Mapping[str, np.ndarray], names: Sequence[str], unit: str | None
+) -> dict[str, Estimates]:
+    """Conditions that share trials or units are correlated, and units that recur add to the errors."""
+    errors = {name: values.get(f"{name}_se", values[name]) for name in names}
+    if not unit and not rows.data.study.shared:
+        return {name: Estimates(values[name], errors[name]) for name in names}
+    size, units, estimates = len(rows.counts), rows.units(unit), {}
+    of_trials = rows.jackknife(rows.units(None), names)
+    for name, found in (rows.jackknife(units, names) if unit else of_trials).items():
+        covariance, alone = found.covariance(size), of_trials[name]
+        spread, independent = np.diag(covariance), np.bincount(alone.row, alone.change**2, size)
+        correlation = np.nan_to_num(covariance / np.sqrt(np.outer(spread, spread)))
+        np.fill_diagonal(correlation, 1)
+        se = errors[name] * np.sqrt(np.fmax(np.nan_to_num(spread / independent, posinf=1), 1))
+        number = units.max() + 1 if units.min() >= 0 else np.inf
+        estimates[name] = Estimates(values[name], correlation * np.outer(se, se), units=number)
+    return estimates
