@@ -1,7 +1,7 @@
 """What `sample` and `posterior` can be asked about a posterior, and the one result that holds the answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -114,7 +114,8 @@ class Questions:
         if self.predict:
             found["predictions"] = source.predict(by=self.by, seed=seed)
         if self.check:
-            found["check"] = source.check(by=self.by, seed=seed)
+            found["check"] = check = source.check(by=self.by, seed=seed)
+            source = source.with_check(check)
         if self.bridges:
             found["marginal_likelihood"] = source.marginal_likelihood(draws=self.bridge_draws, seed=seed)
         if self.validates:
@@ -126,7 +127,7 @@ class Questions:
 class Answers(Result):
     """Its table and figure are those of the last answer, and what is saved for loading is the source."""
 
-    source: Result
+    source: Any  # a posterior, or its priors
     found: Mapping[str, Result]
     shows_source: bool
     figure: str | None
@@ -137,13 +138,12 @@ class Answers(Result):
 
     def sections(self) -> list[Section]:
         said: set[str] = set()  # every answer repeats the posterior's warnings
-        sections = []
-        for result in [self.source] * self.shows_source + [*self.found.values()]:
-            for own in result.sections():
-                sections.append(
-                    Section(own.title, tuple(w for w in own.warnings if w not in said), own.text, own.table)
-                )
-                said.update(own.warnings)
+        sections, opening = [], self.source.sections() if self.shows_source else []
+        if "check" in self.found and not opening:
+            opening = [self.source.status_section()]
+        for own in [*opening, *(section for result in self.found.values() for section in result.sections())]:
+            sections.append(replace(own, warnings=tuple(w for w in own.warnings if w not in said)))
+            said.update(own.warnings)
         return sections
 
     def to_frame(self) -> "pd.DataFrame":

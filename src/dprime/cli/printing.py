@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,10 @@ from dprime.errors import InputError
 from dprime.files import check_destination, same_file
 from dprime.output.formats import EXTENSIONS, FIGURES, SAVED, TABLES
 from dprime.output.strict_json import dumps
+from dprime.output.text import as_text
 from dprime.result import Result
+
+_MOST_ROWS = 100  # of a table that is printed beside a saved one
 
 
 def _checked(paths: list[Path] | None) -> list[Path] | None:
@@ -67,8 +71,23 @@ def _save_all(result: Result, paths: Sequence[Path]) -> None:
         raise InputError("\n".join(failures))
 
 
+def _in_brief(result: Result) -> str:
+    """Without the long tables."""
+    return as_text(
+        [
+            replace(
+                own, text=(*own.text, f"Its {len(own.table):,} rows are printed only without -o."), table=None
+            )
+            if own.table is not None and len(own.table) > _MOST_ROWS
+            else own
+            for own in result.sections()
+        ]
+    )
+
+
 def show(result: Result, as_json: bool, output: Sequence[Path] | None = None) -> None:
+    is_kept = any(path.suffix.lower() in (SAVED, *TABLES) for path in output or ())
     try:
-        print(dumps(result.to_dict()) if as_json else result, flush=True)
+        print(dumps(result.to_dict()) if as_json else _in_brief(result) if is_kept else result, flush=True)
     finally:  # a reader that has gone, as `head` does, must not cost the files
         _save_all(result, output or ())

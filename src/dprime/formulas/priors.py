@@ -73,9 +73,14 @@ class Priors:
         return pd.DataFrame(rows, columns=["parameter", "term", "kind", "group", "prior", "source"])
 
 
-def resolve_priors(specification: Specification, design: Design, overrides: Texts | None = ()) -> Priors:
+def resolve_priors(
+    specification: Specification, design: Design, overrides: Texts | None = (), participant: str | None = None
+) -> Priors:
+    """`participant` is the column for which that word may stand, as in formulas."""
     statements = tilde_statements(overrides, "Prior")
     chosen = [_for_free_parameters(parse_override(statement), specification) for statement in statements]
+    if participant and "participant" not in map(plain, specification.columns):
+        chosen = [_aliased(override, participant) for override in chosen]
     fixed = [_fixed_defaults(effects, specification) for effects in design.fixed]
     varying = [_grouping_defaults(grouping, specification) for grouping in design.groupings]
     everything = [assignment for part in (*fixed, *varying) for assignment in part]
@@ -139,6 +144,11 @@ def _grouping_priors(grouping: Grouping, assignments: Sequence[Assignment]) -> G
         tuple(a.prior for a in sds),
         tuple(prior.arguments[0] for prior in lkj),
     )
+
+
+def _aliased(override: Override, participant: str) -> Override:
+    group = tuple(participant if plain(name) == "participant" else name for name in override.group or ())
+    return replace(override, group=group or None)
 
 
 def _for_free_parameters(override: Override, specification: Specification) -> Override:

@@ -1,21 +1,15 @@
 """Bayesian sampling."""
 
-import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from dprime.checks import checked_count, checked_level
+from dprime.checks import checked_level, chosen_seed
 from dprime.engine.bayes.nuts import STATISTICS
-from dprime.engine.bayes.schedule import draw
 from dprime.engine.stopwatch import Stopwatch
-from dprime.errors import InputError
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
-from dprime.inference.bayes.progress import progress_bar
+from dprime.inference.bayes.run import run_chains
 from dprime.inference.posterior.result import Posterior
 from dprime.inference.setup import ModelLike, Texts, set_up
-
-MAX_CHAINS = 256
-MAX_STORED_VALUES = 500_000_000
 
 
 def sample(
@@ -67,19 +61,6 @@ def sample(
     )
 
 
-def _check_settings(size: int, chains: int, draws: int | None, seed: int | None, level: float) -> None:
-    for name, value, least in (("chains", chains, 1), ("draws", draws, 1), ("seed", seed, 0)):
-        checked_count(name, value, least, least)
-    if chains > MAX_CHAINS:
-        raise InputError(f"{chains:,} chains are more than the limit of {MAX_CHAINS}.")
-    if chains * (draws or 100) * size > MAX_STORED_VALUES:
-        raise InputError(
-            f"{chains} chains of {draws or 100:,} draws of {size:,} values are more than the limit of "
-            f"{MAX_STORED_VALUES:,} stored values. Take fewer draws or chains."
-        )
-    checked_level(level)
-
-
 def sample_problem(
     problem: BayesProblem,
     *,
@@ -91,14 +72,9 @@ def sample_problem(
     keep_interrupted: bool = False,
 ) -> Posterior:
     """`sample` once its input is checked."""
-    _check_settings(problem.hierarchy.size, chains, draws, seed, level)
-    seed = secrets.randbelow(1_000_000) if seed is None else int(seed)
-    stopwatch = Stopwatch()
-    with progress_bar(progress) as report:
-        result = draw(problem.hierarchy, chains, draws, seed, report)
-    if result.interrupted and not keep_interrupted:
-        raise KeyboardInterrupt
-    problem.rescale(result.values, to_raw=True)
+    checked_level(level)
+    seed, stopwatch = chosen_seed(seed), Stopwatch()
+    result = run_chains(problem, seed, chains, draws, progress=progress, keep_interrupted=keep_interrupted)
     posterior = Posterior(
         specification=problem.specification,
         data=problem.data,

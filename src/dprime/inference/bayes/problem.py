@@ -93,7 +93,7 @@ def bayes_problem(specification: Specification, data: Data, priors: Texts | None
     design = bind(specification, table.cells)
     free, definition = specification.free, specification.model.definition
     _check_size(design, len(table.counts))
-    resolved = resolve_priors(specification, design, priors)
+    resolved = resolve_priors(specification, design, priors, data.participant)
     links = {parameter.symbol: parameter.link.to_natural(parameter.symbol) for parameter in free}
     hierarchy = Hierarchy(
         inputs=tuple(links),

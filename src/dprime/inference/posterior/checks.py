@@ -1,6 +1,6 @@
 """Posterior predictive p values: Klauer's (2010) T1 and T2, and each participant's χ²."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from dprime.result import Result, Section
 
 MISFIT = 0.05
 _TINY = 1e-12
+_COUNTS = ("observed", "expected", "counts")
 _MEANINGS = {
     "T1": "the mean counts",
     "T2": "the covariance of the counts over participants",
@@ -139,7 +140,13 @@ def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> 
     columns = [name for name in found.groups if name not in person]
     pooled = found.summed(columns)
     codes = combinations(found.groups, columns)[0]
-    each = [_discrepancies(found, np.flatnonzero(codes == k)) for k in range(len(pooled.groups))]
+    # Every level is judged with the class that the levels share, as in its ROC.
+    whole: dict[str, Any] = {
+        name: found.data.with_shared(found.groups, getattr(found, name)) for name in _COUNTS
+    }
+    each = [
+        _discrepancies(replace(found, **whole), np.flatnonzero(codes == k)) for k in range(len(pooled.groups))
+    ]
     tests = [
         (name, -1, np.sum(own, axis=0)) for name in _MEANINGS if (own := [c[name] for c in each if name in c])
     ]

@@ -24,7 +24,7 @@ class PosteriorComparison(Result):
     names: tuple[str, ...]
     marginals: tuple[MarginalLikelihood, ...]
     validations: tuple[CrossValidation, ...]
-    conflicts: tuple[str, ...]  # between priors and data
+    conflicts: tuple[str, ...]  # of priors or formulas with the data
 
     def log_bayes_factor(self, name: str, against: str) -> tuple[float, float]:
         """In favour of the first model, with its Monte Carlo standard error."""
@@ -158,7 +158,11 @@ def compare_posteriors(
         tuple(names),
         tuple(posterior.marginal_likelihood(draws=draws, seed=seed) for posterior in given if bayes_factors),
         validations,
-        tuple(f"{name}: {c}" for name, own in zip(names, given, strict=True) for c in own.prior_conflicts),
+        tuple(
+            f"{name}: {doubt}"
+            for name, own in zip(names, given, strict=True)
+            for doubt in (*own.omissions, *own.prior_conflicts)
+        ),
     )
 
 

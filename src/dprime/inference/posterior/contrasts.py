@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.engine.planes import portions
-from dprime.errors import InputError, listing
+from dprime.errors import InputError, listing, unknown
 from dprime.formulas.columns import read_column
 from dprime.formulas.syntax import Node, Statement, is_minus, kind, listed, name_of, spelt, statements
 from dprime.inference.posterior.draws import DrawSet
@@ -34,17 +34,24 @@ from dprime.inference.posterior.quantities import (
     draws_on,
     grid_of,
 )
+from dprime.inference.posterior.spreads import PATTERN, named_spreads
 
 MAX_TERMS = 200
-_GRAMMAR = r"""
+_GRAMMAR = (
+    r"""
 start: sum
 sum: SIGN? product (SIGN product)*
 product: _atom (TIMES _atom)*
-_atom: key | NUMBER | "(" sum ")"
-key: NAME WHERE?
+_atom: key | call | NUMBER | "(" sum ")"
+call: NAME "(" sum ")"
+key: NAME WHERE? | SPREAD
 TIMES: /[*\/]/
 WHERE: /\[[^\[\]]*\]/
 """
+    + f"SPREAD.2: /{PATTERN}/\n"
+)
+_FUNCTIONS: dict[str, Callable[[Any], Any]] = {"log": np.emath.log, "exp": np.exp}
+_UNDEFINED = "In some draws this divides by zero, takes the log of a value below zero, or is too large."
 _EXAMPLE = 'A contrast is a name such as "d", or arithmetic such as "d[depth=deep] - d[depth=shallow]".'
 
 
@@ -78,14 +85,21 @@ class _Asked:
     known: Mapping[str, Quantity]
     by: tuple[str, ...]
     at: At
-    grids: list[Grid] = field(default_factory=list)  # all that were used
+    grids: list[tuple[Quantity, Grid]] = field(default_factory=list)  # all that were used
 
     def conditions(self, quantity: Quantity) -> list[str]:
         return [name for name in columns_of(self.draw_set, quantity, self.by) if name not in self.by]
 
     def draws(self, quantity: Quantity, at: At) -> tuple[pd.DataFrame, _Draws]:
-        self.grids.append(grid := grid_of(self.draw_set, quantity, self.by, {**self.at, **at}))
+        grid = grid_of(self.draw_set, quantity, self.by, {**self.at, **at})
+        self.grids.append((quantity, grid))
         return grid.settings, cache(partial(draws_on, quantity=quantity, grid=grid))
+
+    def alone(self, quantity: Quantity) -> _Rows:
+        """Against zero."""
+        settings, draws = self.draws(quantity, {})
+        summary = _with_direction(self.draw_set.informed(draws), self.draw_set.level)
+        return _Rows([quantity.name] * len(summary), settings, summary)
 
     def pairs(self, quantity: Quantity, column: str) -> Iterator[_Rows]:
         """Each later level of the column less each earlier one, with all other columns alike."""
@@ -116,6 +130,9 @@ class _Asked:
         keys = list(tree.find_data("key"))
         if not 0 < len(keys) <= MAX_TERMS:
             raise statement.error(0, f"A contrast names from 1 to {MAX_TERMS} quantities. {_EXAMPLE}")
+        for function, _ in (call.children for call in tree.find_data("call")):
+            if function not in _FUNCTIONS:
+                raise statement.error(function, unknown("function", function, [*_FUNCTIONS, "sd", "cor"]))
         terms = {}
         for key in keys:
             try:
@@ -133,11 +150,8 @@ class _Asked:
                 found = _computed(
                     tree.children[0], {key: terms[key][1](draw_set)[rows[key]] for key in terms}
                 )
-            if draw_set is self.draw_set and not np.isfinite(found).all():
-                raise statement.error(
-                    0,
-                    "In some draws this divides by zero, takes the log of a value below zero, or is too large.",
-                )
+            if draw_set is self.draw_set and (np.iscomplexobj(found) or not np.isfinite(found).all()):
+                raise statement.error(0, _UNDEFINED)
             return found
 
         draws = self.draw_set.informed(computed)
@@ -145,7 +159,7 @@ class _Asked:
         return _Rows([statement.text] * len(shared), levels, _with_direction(draws, self.draw_set.level))
 
     def _term(self, name: Node, where: str = "[]") -> tuple[list[tuple[str, ...]], _Draws]:
-        quantity, *more = chosen(self.draw_set, self.known, name_of(name))
+        quantity, *more = chosen(self.draw_set, self.known, name if kind(name) == "SPREAD" else name_of(name))
         if more:
             raise InputError(f"Name one of them, such as {quantity.name}.")
         at = {}
@@ -167,6 +181,8 @@ class _Asked:
 def _computed(node: Node, values: Mapping[Node, np.ndarray]) -> Any:
     if kind(node) in ("key", "NUMBER"):
         return values[node] if kind(node) == "key" else np.float64(node)
+    if kind(node) == "call":
+        return _FUNCTIONS[node.children[0]](_computed(node.children[1], values))
     result: Any = 0.0
     operation: np.ufunc = np.add
     for child in node.children:
@@ -182,8 +198,7 @@ def _computed(node: Node, values: Mapping[Node, np.ndarray]) -> Any:
 def _independent(subject: str, columns: Sequence[str]) -> InputError:
     return InputError(
         f"{subject} does not depend on {listing(columns) or 'any condition'}, so there is no contrast. "
-        f'Sample with a formula that has the condition, such as "d ~ {next(iter(columns), "condition")} + '
-        '(1 | participant)".'
+        f'Sample with a formula that has the condition, such as "d ~ {next(iter(columns), "condition")}".'
     )
 
 
@@ -210,7 +225,9 @@ def contrasts(
     parameters = [quantity for name, quantity in known.items() if name in problem.specification.values]
     rows = [] if given else _between(asked, parameters, columns, "The model")
     for statement in given:
-        if statement.text in known or statement.text.isidentifier():
+        if statement.text not in known and (own := named_spreads(problem, statement.text)) and not columns:
+            rows += map(asked.alone, (Quantity(one.name, (), (), one.place) for one in own))
+        elif statement.text in known or statement.text.isidentifier():
             rows += _between(asked, chosen(draw_set, known, statement.text), columns, statement.text)
         elif columns:
             raise statement.error(0, 'between goes with a name alone, such as "d", not with arithmetic.')

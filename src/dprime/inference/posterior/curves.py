@@ -22,10 +22,13 @@ def hit_rates(draw_set: DrawSet, labels: Mapping[str, str], false_alarms: np.nda
     at = {name: [label] for name, label in labels.items() if name in problem.specification.columns}
     named = (own.columns for own in problem.design.groupings if set(own.columns) <= set(at))
     grid = grid_of(draw_set, roc, list(dict.fromkeys(name for columns in named for name in columns)), at)
-    draw_set = draw_set.thinned(max(_MOST_CURVES // len(grid.cells), _FEWEST_DRAWS))
-    total = np.zeros((len(draw_set), len(false_alarms)))
-    for cell in grid.cells[:, None]:
-        planes = draw_set.predictors(cell, grid.groupings, grid.design, roc.parameters)
-        x, y = roc_points(draw_set, roc, planes, _POINTS)[:, :, 0]
-        total += [np.interp(false_alarms, *curve) for curve in zip(x.T, y.T, strict=True)]
-    return total / len(grid.cells)
+
+    def averaged(own: DrawSet) -> np.ndarray:
+        total = np.zeros((len(own), len(false_alarms)))
+        for cell in grid.cells[:, None]:
+            planes = own.predictors(cell, grid.groupings, grid.design, roc.parameters)
+            x, y = roc_points(own, roc, planes, _POINTS)[:, :, 0]
+            total += [np.interp(false_alarms, *curve) for curve in zip(x.T, y.T, strict=True)]
+        return total.T / len(grid.cells)
+
+    return draw_set.thinned(max(_MOST_CURVES // len(grid.cells), _FEWEST_DRAWS)).informed(averaged).T

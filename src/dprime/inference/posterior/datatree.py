@@ -1,17 +1,17 @@
 """A posterior as an xarray DataTree, in the layout that ArviZ reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 import dprime
+from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import evaluated
 from dprime.inference.posterior.grid import condition_names
-from dprime.inference.posterior.predictions import predicted_columns
-from dprime.inference.posterior.result import Posterior
-from dprime.inference.posterior.subsets import subsets
+from dprime.inference.posterior.predictions import predict, predicted_columns
+from dprime.inference.posterior.subsets import shared_apart, subsets
 
 _WHOLE_STATISTICS = {"diverging": bool, "n_steps": np.int64}
 Variable = tuple[str, np.ndarray, dict[str, Any]]  # a name, (chains, draws, …), and the further dimensions
@@ -21,9 +21,9 @@ def _name(*parts: str) -> str:
     return "_".join(parts).replace("/", "_")  # a slash would make a path in the tree
 
 
-def _coefficients(posterior: Posterior, effects: bool) -> Iterator[Variable]:
-    problem, start = posterior.problem, 0
-    parts = problem.hierarchy.split(posterior.draws)
+def _coefficients(draw_set: DrawSet, shape: tuple[int, ...], effects: bool) -> Iterator[Variable]:
+    problem, start = draw_set.problem, 0
+    parts = problem.hierarchy.split(draw_set.informed(lambda own: own.values.T).T.reshape(*shape, -1))
     for fixed in problem.design.fixed:
         own = parts.coefficients[..., start : (start := start + len(fixed.terms))]
         yield _name("b", fixed.parameter), own, {_name(fixed.parameter, "term"): list(fixed.terms)}
@@ -37,12 +37,13 @@ def _coefficients(posterior: Posterior, effects: bool) -> Iterator[Variable]:
             yield _name("cor", grouping.name), parts.correlations[g], {_name(grouping.name, "pair"): pairs}
         if effects:
             by_level = {_name(grouping.name, "level"): list(grouping.levels)}
-            yield _name("r", grouping.name), parts.effects[g], by_effect | by_level
+            own = np.where(np.isnan(parts.sds[g])[..., None], np.nan, parts.effects[g])
+            yield _name("r", grouping.name), own, by_effect | by_level
 
 
-def _natural(posterior: Posterior) -> Iterator[Variable]:
-    shape = posterior.draws.shape[:2]
-    for name, grid, draws in evaluated(posterior.draw_set, None, (), {}):
+def _natural(draw_set: DrawSet, shape: tuple[int, ...]) -> Iterator[Variable]:
+    for quantity, grid, draws in evaluated(draw_set, None, (), {}):
+        name = quantity.name
         own = _name(name, "natural") if name in ("chain", "draw") else _name(name)
         if grid.settings.shape[1]:
             yield own, draws.T.reshape(*shape, -1), {_name(name, "condition"): condition_names(grid.settings)}
@@ -60,25 +61,26 @@ def _dataset(variables: list[Variable]) -> xr.Dataset:
     )
 
 
-def to_datatree(posterior: Posterior, effects: bool, predictive: bool) -> xr.DataTree:
-    statistics: list[Variable] = [
-        (name, values.astype(_WHOLE_STATISTICS.get(name, float)), {})
-        for name, values in posterior.statistics.items()
-    ]
+def to_datatree(
+    draw_set: DrawSet, statistics: Mapping[str, np.ndarray], effects: bool, predictive: bool
+) -> xr.DataTree:
+    shape, problem = statistics["diverging"].shape, draw_set.problem
     groups = {
-        "posterior": _dataset([*_coefficients(posterior, effects), *_natural(posterior)]),
-        "sample_stats": _dataset(statistics),
+        "posterior": _dataset([*_coefficients(draw_set, shape, effects), *_natural(draw_set, shape)]),
+        "sample_stats": _dataset(
+            [(name, own.astype(_WHOLE_STATISTICS.get(name, float)), {}) for name, own in statistics.items()]
+        ),
     }
-    data = posterior.data
-    person = [data.participant] if data.participant else []
-    parts = subsets(posterior.problem, predicted_columns(posterior.problem, person))
+    person = [problem.data.participant] if problem.data.participant else []
+    parts = subsets(problem, predicted_columns(problem, person))
+    labels, observed = shared_apart(parts.data, parts.labels, parts.totals)
     axes = {
-        "cell": [name or "all" for name in condition_names(parts.labels)],
-        "category": list(data.categories),
+        "cell": [name or "all" for name in condition_names(labels)],
+        "category": list(problem.data.categories),
     }
-    groups["observed_data"] = xr.Dataset({"counts": (tuple(axes), parts.totals)}, axes)
+    groups["observed_data"] = xr.Dataset({"counts": (tuple(axes), observed)}, axes)
     if predictive:
-        counts = posterior.predict(by=person, draws=len(posterior.draw_set)).counts
-        shape = (*posterior.draws.shape[:2], *parts.totals.shape)
-        groups["posterior_predictive"] = _dataset([("counts", counts.reshape(shape), axes)])
+        simulated = predict(draw_set, person, len(draw_set), None, None).counts
+        counts = shared_apart(parts.data, parts.labels, simulated)[1].reshape(*shape, *observed.shape)
+        groups["posterior_predictive"] = _dataset([("counts", counts, axes)])
     return xr.DataTree.from_dict(groups)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.errors import listing
+from dprime.formulas.syntax import spelt
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import (
     At,
@@ -18,8 +19,16 @@ from dprime.inference.posterior.grid import (
     keyed,
     level_columns,
     make_grid,
+    straight_lines,
 )
-from dprime.inference.posterior.quantities import all_quantities, chosen, columns_of, draws_on, varies_by
+from dprime.inference.posterior.quantities import (
+    Quantity,
+    all_quantities,
+    chosen,
+    columns_of,
+    draws_on,
+    varies_by,
+)
 from dprime.result import Result, Section
 
 Names = str | Sequence[str] | None
@@ -88,23 +97,31 @@ def summarised(draws: np.ndarray, level: float) -> pd.DataFrame:
     return pd.DataFrame({"mean": draws.mean(axis=1), "sd": sd, "lower": lower, "upper": upper})
 
 
-def whose(draw_set: DrawSet, by: Sequence[str], grids: Sequence[Grid]) -> tuple[str, ...]:
+def whose(draw_set: DrawSet, by: Sequence[str], asked: Sequence[tuple[Quantity, Grid]]) -> tuple[str, ...]:
     """What the numbers are values of."""
-    counted = groupings_within(draw_set.problem, by)
-    notes = []
-    if left := [own.name for g, own in enumerate(draw_set.problem.design.groupings) if g not in counted]:
+    problem, grids = draw_set.problem, [grid for quantity, grid in asked if quantity.place is None]
+    notes = ["Group-level SDs and correlations are on the link scale."] * (len(grids) < len(asked))
+    counted = groupings_within(problem, by)
+    factors = [own.columns for g, own in enumerate(problem.design.groupings) if grids and g not in counted]
+    # The typical participant is typical in every condition too.
+    if left := [":".join(own) for own in factors if not any({*other} < {*own} for other in factors)]:
         notes.append(
             f"For the typical {listing(left)}, whose own effects are zero. On a curved scale that is not the "
             "mean over them."
         )
     if held := dict.fromkeys(name for grid in grids for name in grid.at_mean):
         notes.append(f"At the mean of {listing(held)}.")
+    notes += (
+        f'The values at each "{name}" lie on one fitted line. To estimate each apart, write C({spelt(name)}).'
+        for name in straight_lines(problem)
+        if any(name in grid.settings for grid in grids)
+    )
     return tuple(notes)
 
 
 def evaluated(
     draw_set: DrawSet, names: Names, by: tuple[str, ...], at: At
-) -> Iterator[tuple[str, Grid, np.ndarray]]:
+) -> Iterator[tuple[Quantity, Grid, np.ndarray]]:
     known = all_quantities(draw_set)
     varying = [quantity for quantity in known.values() if by and varies_by(draw_set, quantity, by)]
     grids: dict[tuple[str, ...], Grid] = {}
@@ -112,24 +129,24 @@ def evaluated(
         if (columns := columns_of(draw_set, quantity, by)) not in grids:
             grids[columns] = make_grid(draw_set.problem, columns, by, at)
         grid = grids[columns]
-        yield quantity.name, grid, draw_set.informed(partial(draws_on, quantity=quantity, grid=grid))
+        yield quantity, grid, draw_set.informed(partial(draws_on, quantity=quantity, grid=grid))
 
 
 def estimates(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> PosteriorEstimates:
     levels, fixed = level_columns(draw_set.problem, by), checked_at(draw_set.problem, at)
     found = [
-        (name, grid, summarised(draws, draw_set.level))
-        for name, grid, draws in evaluated(draw_set, names, levels, fixed)
+        (quantity, grid, summarised(draws, draw_set.level))
+        for quantity, grid, draws in evaluated(draw_set, names, levels, fixed)
     ]
     grids = [grid for _, grid, _ in found]
     return PosteriorEstimates(
-        tuple(name for name, grid, _ in found for _ in grid.cells),
+        tuple(quantity.name for quantity, grid, _ in found for _ in grid.cells),
         pd.concat([grid.settings for grid in grids], ignore_index=True).astype(object),
         pd.concat([summary for *_, summary in found], ignore_index=True),
         levels,
         draw_set.level,
         draw_set.source,
-        whose(draw_set, levels, grids),
+        whose(draw_set, levels, [(quantity, grid) for quantity, grid, _ in found]),
         draw_set.warnings,
     )
 
@@ -149,5 +166,5 @@ def without_twins(
 
 def natural_draws(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> pd.DataFrame:
     found = evaluated(draw_set, names, level_columns(draw_set.problem, by), checked_at(draw_set.problem, at))
-    frames = [pd.DataFrame(draws.T, columns=keyed(name, grid.settings)) for name, grid, draws in found]
+    frames = [pd.DataFrame(draws.T, columns=keyed(own.name, grid.settings)) for own, grid, draws in found]
     return pd.concat(frames, axis=1)

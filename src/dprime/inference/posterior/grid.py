@@ -11,7 +11,7 @@ import pandas as pd
 
 from dprime.data.trials import varies
 from dprime.errors import InputError, listing, unknown
-from dprime.formulas.arrays import Design
+from dprime.formulas.arrays import Design, Grouping
 from dprime.formulas.binding import bind
 from dprime.formulas.columns import Column, read_column
 from dprime.formulas.defaults import FEW_VALUES
@@ -72,6 +72,14 @@ def is_continuous(problem: BayesProblem, name: str) -> bool:
     return problem.table.cells[name].nunique() > FEW_VALUES and name in covariates(problem)
 
 
+def straight_lines(problem: BayesProblem) -> list[str]:
+    """The covariates with so few values that their rows could pass for a factor's."""
+    variables = [v for formula in problem.specification.formulas.values() for v in formula.variables]
+    curved = {name for variable in variables if variable.compute for name in variable.columns}
+    few = [name for name in covariates(problem) if 2 < problem.table.cells[name].nunique() <= FEW_VALUES]
+    return [name for name in few if name not in curved]
+
+
 def condition_columns(problem: BayesProblem) -> list[str]:
     """The columns of the population's terms that have a few levels or values."""
     formulas = problem.specification.formulas.values()
@@ -80,13 +88,20 @@ def condition_columns(problem: BayesProblem) -> list[str]:
 
 
 def groupings_within(problem: BayesProblem, by: Sequence[str]) -> tuple[int, ...]:
-    """The grouping factors that have one level for each level of `by`: a participant's own, and its study."""
-    if not by:
-        return ()
-    level, first = combinations(problem.table.cells, by)
-    return tuple(
-        g for g, own in enumerate(problem.design.groupings) if not varies(own.codes, level, len(first))
-    )
+    """The grouping factors that belong to a level of `by`: a participant's own, and its study.
+
+    A factor such as participant:condition belongs to it in each condition.
+    """
+    conditions = condition_columns(problem) if by else []
+
+    def belongs(own: Grouping) -> bool:
+        within = [
+            name for name in own.columns if name in conditions and not set(own.columns) <= {*conditions}
+        ]
+        level, first = combinations(problem.table.cells, list(dict.fromkeys([*by, *within])))
+        return not varies(own.codes, level, len(first))
+
+    return tuple(g for g, own in enumerate(problem.design.groupings) if by and belongs(own))
 
 
 def columns_behind(problem: BayesProblem, parameters: Sequence[int], groupings: Sequence[int]) -> list[str]:
@@ -94,9 +109,10 @@ def columns_behind(problem: BayesProblem, parameters: Sequence[int], groupings: 
     formulas = list(problem.specification.formulas.values())
     factors = [set(problem.design.groupings[g].columns) for g in groupings]
     terms = [term for p in parameters for term in formulas[p].fixed]
-    for group in (group for p in parameters for group in formulas[p].groups):
-        terms += group.terms if set(group.columns) in factors else ()
-    return columns_of(terms)
+    groups = [group for p in parameters for group in formulas[p].groups if set(group.columns) in factors]
+    conditions = condition_columns(problem) if groups else []
+    within = [name for group in groups for name in group.columns if name in conditions]
+    return columns_of([*terms, *(term for group in groups for term in group.terms)]) + within
 
 
 def make_grid(problem: BayesProblem, columns: Sequence[str], by: Sequence[str], at: At) -> Grid:

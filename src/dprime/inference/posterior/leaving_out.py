@@ -10,11 +10,12 @@ import numpy as np
 from dprime.engine.pareto import highest_good_k, left_out, log_mean_exp
 from dprime.engine.planes import portions
 from dprime.engine.threads import mapped
-from dprime.inference.bayes.progress import progress_bar
+from dprime.inference.bayes.convergence import summarise
+from dprime.inference.bayes.run import run_chains
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.integration import Integrator, log_probabilities, quadratic
 from dprime.inference.posterior.subsets import Subsets
-from dprime.inference.sample import sample_problem
+from dprime.progress import progress_bar
 
 _USUAL_REFITS = 20
 _NEGLIGIBLE_SHARE = 0.001
@@ -105,9 +106,8 @@ def pointwise(units: Trials | LeftOutLevels, refits: int | None, rng: np.random.
         for done, unit in enumerate(doubtful.tolist() if len(doubtful) <= refits else ()):
             report("Refitting", done, len(doubtful))
             reduced = replace(problem, hierarchy=replace(problem.hierarchy, counts=units.without(unit)))
-            refit = sample_problem(reduced, draws=_REFIT_DRAWS, seed=int(rng.integers(2**32)))
-            if refit.interrupted:
-                raise KeyboardInterrupt
-            if refit.coefficients.rhat.max() < _REFIT_RHAT:  # otherwise the unit stays doubtful
-                elpd[unit], refitted[unit] = log_mean_exp(units.unseen(unit, refit.draw_set, rng)), True
+            draws = run_chains(reduced, int(rng.integers(2**32)), draws=_REFIT_DRAWS).values
+            refit = replace(units.draw_set, problem=reduced, values=draws.reshape(-1, draws.shape[-1]))
+            if summarise(reduced, draws, refit.level).rhat.max() < _REFIT_RHAT:  # or the unit stays doubtful
+                elpd[unit], refitted[unit] = log_mean_exp(units.unseen(unit, refit, rng)), True
     return Pointwise(elpd, k, refitted)

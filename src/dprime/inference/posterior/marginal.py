@@ -15,10 +15,10 @@ from dprime.engine.bridge import integrate
 from dprime.engine.planes import portions
 from dprime.engine.threads import run_all, stop_flag
 from dprime.errors import InputError
-from dprime.inference.bayes.progress import progress_bar
+from dprime.inference.bayes.run import MAX_STORED_VALUES
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.priors import in_brief
-from dprime.inference.sample import MAX_STORED_VALUES
+from dprime.progress import progress_bar
 from dprime.result import Result, Section
 
 _CHAINS = 4

@@ -72,8 +72,8 @@ def omissions(draw_set: DrawSet) -> tuple[str, ...]:
             name
         )
     return tuple(
-        f"The formula of {listing(names)} leaves out what the data show: {found}. Intervals are then too "
-        f'narrow, and an effect can appear where there is none. Use "{" + ".join(map(spelt, names))} ~ {right}".'
+        f"The formula of {listing(names)} leaves out what the data show: {found}. That can make intervals "
+        f'too narrow and effects false. Use "{" + ".join(map(spelt, names))} ~ {right}".'
         for (found, right), names in alike.items()
     )
 
@@ -121,20 +121,14 @@ class _ScoreTest:
         from scipy import sparse
 
         parts = subsets(problem, list(one.columns))
-        trials, levels = parts.counts.sum(axis=1), len(parts.labels)
         row, category = np.nonzero(parts.counts)
-        self.level, counts = parts.subset[row], parts.counts[row, category]
-        self.place = category * len(problem.table.counts) + parts.cell[row]
-        values = _term_values(problem, one)[:, parts.cell]
-        if one.term:  # what a level's own mean explains is no sign of a slope
-            means = [
-                np.bincount(parts.subset, own * trials) / np.bincount(parts.subset, trials) for own in values
-            ]
-            values = values - np.array(means)[:, parts.subset]
-        self.values, self.weighted = values[:, row], values[:, row] * counts
+        self.level, cell, levels = parts.subset[row], parts.cell[row], len(parts.labels)
+        self.place = category * len(problem.table.counts) + cell
+        self.values = np.vstack([np.ones(len(row)), *(own[cell] for own in _term_values(problem, one))])
+        self.weighted = self.values * parts.counts[row, category]
         shape = (levels, problem.table.counts.size)
         self.sums = [sparse.csr_array((own, (self.level, self.place)), shape) for own in self.weighted]
-        self.scores = np.empty((levels, len(values), draws))
+        self.scores = np.empty((levels, len(self.values), draws))
         self.information = np.zeros(len(row))
 
     def add(self, part: slice, slopes: np.ndarray, information: np.ndarray) -> None:
@@ -146,24 +140,31 @@ class _ScoreTest:
     def p(self) -> float:
         from scipy.special import chdtrc
 
-        draws, mean = self.scores.shape[2], self.scores.mean(axis=2)
-        centred = self.scores - mean[..., None]
-        # With 1/draws of the posterior variance put back, since the mean is of a sample.
-        variance = -centred @ centred.swapaxes(1, 2) / draws
+        scores, (levels, size, draws) = self.scores, self.scores.shape
+        information = np.zeros((levels, size, size))
         np.add.at(
-            variance, self.level, np.einsum("ir,jr,r->rij", self.weighted, self.values, self.information)
+            information, self.level, np.einsum("ir,jr->rij", self.weighted * self.information, self.values)
         )
+        if size > 1:  # what a level's own mean explains is no sign of a slope
+            share = information[:, 1:, :1] / np.maximum(information[:, :1, :1], 1e-12)
+            scores = scores[:, 1:] - share * scores[:, :1]
+            information = information[:, 1:, 1:] - share * information[:, :1, 1:]
+        mean = scores.mean(axis=2)
+        centred = scores - mean[..., None]
+        # To divide by `draws` leaves in what a mean of so few draws varies by itself.
+        variance = information - centred @ centred.swapaxes(1, 2) / draws
         expected = np.trace(variance, axis1=1, axis2=2).sum()
-        spread = 2 * np.square(variance).sum() + np.square(centred).sum(axis=(0, 1)).var() / draws
-        if not expected > 3 * np.sqrt(spread - 2 * np.square(variance).sum()):  # other terms leave it no room
+        noise = np.square(centred).sum(axis=(0, 1)).var() / draws
+        if not expected > 3 * np.sqrt(noise):  # the other terms leave it no room
             return 1.0
-        return float(chdtrc(2 * expected**2 / spread, np.square(mean).sum() * 2 * expected / spread))
+        scale = (2 * np.square(variance).sum() + noise) / (2 * expected)  # Satterthwaite's χ²
+        return float(chdtrc(expected / scale, np.square(mean).sum() / scale))
 
 
-def _term_values(problem: BayesProblem, one: _Absent) -> np.ndarray:
-    """(columns, cells): what the term's effects are multiplied by."""
+def _term_values(problem: BayesProblem, one: _Absent) -> list[np.ndarray]:
+    """In each cell, what a slope's effects are multiplied by."""
     if not one.term:
-        return np.ones((1, len(problem.table.counts)))
+        return []
     alone = {one.parameter: Formula(one.parameter, "", (one.term,))}
     (fixed,) = bind(replace(problem.specification, formulas=alone), problem.table.cells).fixed
-    return fixed.patterns[fixed.codes].T
+    return list(fixed.patterns[fixed.codes].T)

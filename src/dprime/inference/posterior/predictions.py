@@ -16,7 +16,7 @@ from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side, summarised
 from dprime.inference.posterior.grid import condition_columns
 from dprime.inference.posterior.replication import replicate, with_new_levels
-from dprime.inference.posterior.subsets import subsets
+from dprime.inference.posterior.subsets import shared_apart, subsets
 from dprime.models.model import Model
 from dprime.result import Result, Section
 
@@ -29,7 +29,7 @@ _USUAL_WORK = 20_000_000  # draws × (rows, or counts kept); large data get fewe
 class Predictions(Result):
     model: Model
     data: Data
-    groups: pd.DataFrame  # the labels of each group of trials
+    groups: pd.DataFrame  # the labels of each group of trials; a shared class lies in one level's
     observed: np.ndarray  # (groups, categories)
     expected: np.ndarray  # (draws, groups, categories)
     counts: np.ndarray  # (draws, groups, categories): the simulated data
@@ -52,18 +52,20 @@ class Predictions(Result):
         """One draw's simulated data, which `fit` and `sample` accept."""
         if checked_count("draw", draw, 0, 0) >= len(self.counts):
             raise InputError(f"The draws are numbered 0 to {len(self.counts) - 1}, so there is no {draw}.")
-        table = Table(self.groups, self.counts[draw])
+        table = Table(*shared_apart(self.data, self.groups, self.counts[draw]))
         return Data.from_table(table, self.data.task, self.data.participant)
 
     def _parts(self) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
         trees = np.array(self.model.definition.tree_of_category)
-        group, category = np.nonzero(self.observed @ (trees[:, None] == trees))
-        draws, observed = self.counts[:, group, category].T, self.observed[group, category]
+        groups, observed = shared_apart(self.data, self.groups, self.observed)
+        group, category = np.nonzero(observed @ (trees[:, None] == trees))
+        draws = shared_apart(self.data, self.groups, self.counts)[1][:, group, category].T
+        observed = observed[group, category]
         numbers = summarised(draws, self.level).drop(columns="sd")
         numbers.insert(0, "observed", observed)
         numbers["p_larger"] = (np.sign(draws - observed[:, None]).mean(axis=1) + 1) / 2
         names = np.array(self.data.categories, object)[category]
-        return {"category": names}, self.groups.iloc[group].reset_index(drop=True), numbers
+        return {"category": names}, groups.iloc[group].reset_index(drop=True), numbers
 
     def to_frame(self) -> pd.DataFrame:
         return side_by_side(*self._parts())
@@ -82,7 +84,11 @@ class Predictions(Result):
             "p_larger is the probability of a larger count than the observed one, with ties split.",
         )
         title = f"{self.source.capitalize()} predictive counts, with {self.level * 100:g}% intervals"
-        return [Section(title, self.warnings, notes, side_by_side(first, groups, numbers))]
+        return [
+            Section(
+                title, self.warnings, notes, side_by_side(first, groups.astype(object).fillna(""), numbers)
+            )
+        ]
 
 
 def _new_groupings(draw_set: DrawSet, new: Names) -> tuple[int, ...]:
@@ -125,7 +131,7 @@ def predict(draw_set: DrawSet, by: Names, draws: int | None, new: Names, seed: i
         warnings += (f"{problem_found}, which are left out. Narrower priors avoid such values.",)
     return Predictions(
         problem.specification.model,
-        problem.data,
+        parts.data,
         parts.labels,
         parts.totals,
         expected,

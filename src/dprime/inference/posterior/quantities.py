@@ -1,6 +1,7 @@
 """What a model reports on the natural scale: its parameters, derived values, area and thresholds."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from dprime.errors import InputError, unknown
 from dprime.formulas.syntax import listed
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import At, Grid, columns_behind, groupings_within, make_grid
+from dprime.inference.posterior.spreads import PATTERN, named_spreads, spreads
 from dprime.models.definition import SWEEP
 
 _CHORDS = 48  # with extrapolation, they give an area to far better than its posterior SD
@@ -24,6 +26,7 @@ class Quantity:
     name: str
     outputs: tuple[Expr, ...]  # of link-scale values: one, or the false-alarm and hit rate of an ROC
     parameters: tuple[int, ...]  # the free ones that it depends on
+    place: int | None = None  # in a draw, of a group-level SD or correlation, which needs no outputs
 
 
 def quantity_of(draw_set: DrawSet, name: str, expressions: Sequence[Expr]) -> Quantity:
@@ -49,7 +52,7 @@ def all_quantities(draw_set: DrawSet) -> dict[str, Quantity]:
 
 
 def chosen(draw_set: DrawSet, known: Mapping[str, Quantity], names: str | Sequence[str]) -> list[Quantity]:
-    """The name "thresholds" stands for all of them."""
+    """The name "thresholds" stands for all of them, as do "sds" and "correlations"."""
     picked = []
     for name in listed(names):
         if name in known:
@@ -58,8 +61,11 @@ def chosen(draw_set: DrawSet, known: Mapping[str, Quantity], names: str | Sequen
             picked += own
         elif name in draw_set.problem.specification.values:
             raise InputError(f"{name} is held at one value, so there is nothing to estimate.")
+        elif fitting := named_spreads(draw_set.problem, str(name)):
+            picked += [Quantity(own.name, (), (), own.place) for own in fitting]
         else:
-            raise unknown("quantity", name, known)
+            choices = [own.name for own in spreads(draw_set.problem)] if re.match(PATTERN, str(name)) else []
+            raise unknown("quantity", name, choices or known)
     return picked
 
 
@@ -82,6 +88,8 @@ def grid_of(draw_set: DrawSet, quantity: Quantity, by: Sequence[str], at: At) ->
 
 def draws_on(draw_set: DrawSet, quantity: Quantity, grid: Grid) -> np.ndarray:
     """(places, draws)."""
+    if quantity.place is not None:
+        return np.tile(draw_set.values[:, quantity.place], (len(grid.cells), 1))
     is_area = len(quantity.outputs) == 2
     result = np.empty((len(grid.cells), len(draw_set)))
 
@@ -102,7 +110,7 @@ def roc_points(draw_set: DrawSet, roc: Quantity, planes: np.ndarray, chords: int
 
     Where the curve is made of straight pieces, every corner is among the even points.
     """
-    pieces = 2 * (draw_set.problem.specification.model.definition.ratings or 2)
+    pieces = 2 * len(draw_set.problem.data.task.answers)
     sweep = np.clip(np.linspace(0, 1, pieces * math.ceil(chords / pieces) + 1), 1e-12, 1 - 1e-12)
     swept = np.empty((len(planes) + 1, len(sweep), *planes.shape[1:]))
     swept[:-1], swept[-1] = planes[:, None], sweep[:, None, None]

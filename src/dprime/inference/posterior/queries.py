@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from dprime.errors import listing, on_command_line
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import (
     Names,
@@ -17,6 +18,7 @@ from dprime.inference.posterior.estimates import (
     natural_draws,
     without_twins,
 )
+from dprime.inference.posterior.quantities import all_quantities
 from dprime.result import Result, Section
 
 if TYPE_CHECKING:
@@ -43,7 +45,8 @@ class Queries(Result):
         """Parameters, derived values, area and thresholds on the natural scale, in each condition.
 
         They are the typical participant's, or with `by="participant"` each one's own. `at` picks levels of a
-        factor or values of a covariate, as in `{"lag": [0, 10]}`.
+        factor or values of a covariate, as in `{"lag": [0, 10]}`. Group-level SDs and correlations come by
+        name, as in "sd(d | participant)" and "cor(d, criterion)", or all as "sds" and "correlations".
         """
         found = estimates(self.draw_set, quantities, by, at)
         return replace(found, warnings=(*self.caveats, *found.warnings))
@@ -66,7 +69,8 @@ class Queries(Result):
 
         A name such as "d" gives its difference between each two conditions that differ in one column, or in
         the column `between`. Without any, every parameter's. Arithmetic is taken as written:
-        "d[depth=deep] - d[depth=shallow]", "mratio - 1". `by` and `at` are as in `estimates`.
+        "d[depth=deep] - d[depth=shallow]", "log(mratio)". An SD or correlation alone is set against zero.
+        `by` and `at` are as in `estimates`.
         """
         from dprime.inference.posterior.contrasts import contrasts
 
@@ -84,12 +88,31 @@ class Queries(Result):
 
         return predict(self.draw_set, by, draws, new, seed)
 
+    @property
+    def _spacings(self) -> list[str]:
+        """The gaps between thresholds, which are printed on request."""
+        free = self.draw_set.problem.specification.free
+        return [p.name for p in free if p.is_log_width and not all(other.is_log_width for other in free)]
+
     def _estimates_section(self) -> Section:
-        (section,) = without_twins(self.draw_set, None).sections()
+        definition, known = (
+            self.draw_set.problem.specification.model.definition,
+            all_quantities(self.draw_set),
+        )
+        leading = [*(p.name for p in definition.parameters if p.is_sensitivity), *definition.confidence_only]
+        others = [*(p.name for p in definition.parameters), *dict(definition.derived), "area"]
+        main = [
+            name
+            for name in dict.fromkeys([*leading, *others])
+            if name in known and name not in self._spacings
+        ]
+        (section,) = without_twins(self.draw_set, main).sections()
         assert section.table is not None
         text = section.text
         if len(section.table) > _MOST_PRINTED:
-            text += (
-                f"The first {_MOST_PRINTED} of {len(section.table):,}; estimates() or --estimate gives all.",
-            )
+            text += (f"The first {_MOST_PRINTED} of {len(section.table):,}.",)
+        if len(main) < len(known) or len(section.table) > _MOST_PRINTED:
+            how = "--estimate NAME" if on_command_line.get() else "estimates()"
+            names = [*self._spacings, *["thresholds"] * bool(known.keys() - {*main, *self._spacings})]
+            text += (f"{how} gives the rest{f': {listing(names)}' if names else ''}.",)
         return replace(section, warnings=(), text=text, table=section.table.head(_MOST_PRINTED))

@@ -9,6 +9,7 @@ from dprime.engine.threads import mapped
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.prior_draws import draw_effects
 from dprime.inference.posterior.subsets import Subsets
+from dprime.models.multinomial import draw_counts
 
 
 def with_new_levels(draw_set: DrawSet, groupings: tuple[int, ...], rng: np.random.Generator) -> DrawSet:
@@ -18,17 +19,6 @@ def with_new_levels(draw_set: DrawSet, groupings: tuple[int, ...], rng: np.rando
     for g in groupings:
         parts.effects[g][...] = draw_effects(factors[g], parts.sds[g], parts.correlations[g], rng)
     return fresh
-
-
-def _answers(probabilities: np.ndarray, trials: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Counts shaped like the probabilities, (categories, rows, draws)."""
-    if trials.max() > 1:
-        return np.moveaxis(rng.multinomial(trials[:, None], np.moveaxis(probabilities, 0, -1)), -1, 0)
-    answer, rest = np.zeros(probabilities.shape[1:], np.int16), rng.random(probabilities.shape[1:])
-    for plane in probabilities[:-1]:
-        rest -= plane
-        answer += rest >= 0
-    return answer == np.arange(len(probabilities), dtype=np.int16)[:, None, None]
 
 
 def replicate(draw_set: DrawSet, parts: Subsets, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +41,11 @@ def replicate(draw_set: DrawSet, parts: Subsets, rng: np.random.Generator) -> tu
             defined[undefined.any(axis=0)] = False
             p[:, undefined], whole[undefined] = 1, len(p)
         p /= whole
-        answers = _answers(p, totals, own)
+        answers = draw_counts(own, totals[:, None, None], np.moveaxis(p, 0, -1), [0] * len(p))
         p *= totals[:, None]
         owners, starts = np.unique(parts.subset[rows], return_index=True)
         return [
-            (categories, owner, p[:, start:end].sum(axis=1), answers[:, start:end].sum(axis=1))
+            (categories, owner, p[:, start:end].sum(axis=1), answers[start:end].sum(axis=0).T)
             for owner, start, end in zip(owners, starts, [*starts[1:], len(rows)], strict=True)
         ]
 

@@ -81,7 +81,7 @@ class Posterior(Queries):
         if ridge is None:
             return ()
         ends = DrawSet(self.problem, ridge, self.level, self.seed)
-        return tuple(name for name, _, draws in evaluated(ends, None, (), {}) if moves(draws).any())
+        return tuple(own.name for own, _, draws in evaluated(ends, None, (), {}) if moves(draws).any())
 
     @cached_property
     def unidentified(self) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ class Posterior(Queries):
             found.append(
                 f"This design cannot identify {listing(self.unidentified)}: other values predict the same "
                 f"data. The draws show only the default priors, so {outcome}. Use a simpler model, a "
-                f"restriction, or a design that tells them apart; or state what you know with {option('prior')}."
+                f"restriction or a richer design; or state what you know with {option('priors')}."
             )
         return (*found, *self.check_failures)
 
@@ -173,7 +173,7 @@ class Posterior(Queries):
         """In ArviZ's layout. `effects` includes each level's own; `predictive` adds simulated counts."""
         from dprime.inference.posterior.datatree import to_datatree
 
-        return to_datatree(self, effects, predictive)
+        return to_datatree(self.draw_set, self.statistics, effects, predictive)
 
     def to_arviz(self, *, effects: bool = True, predictive: bool = False) -> Any:
         """What the installed ArviZ takes: the DataTree, or before its version 1 an InferenceData."""
@@ -221,7 +221,8 @@ class Posterior(Queries):
         return Section(title, (*self.caveats, *self.warnings), tuple(text))
 
     def sections(self) -> list[Section]:
-        table = self.coefficients.fillna({"group": ""})
+        is_spacing = [bool({*names.split(", ")} & {*self._spacings}) for names in self.coefficients.parameter]
+        table = self.coefficients[~np.array(is_spacing)].fillna({"group": ""})
         for name in ("ess_bulk", "ess_tail"):
             table[name] = table[name].round().astype("Int64")
         opening = [

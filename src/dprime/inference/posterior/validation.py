@@ -9,7 +9,7 @@ import pandas as pd
 from dprime.checks import checked_count
 from dprime.data.trials import varies
 from dprime.engine.pareto import highest_good_k
-from dprime.errors import InputError
+from dprime.errors import InputError, listing, option
 from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.leaving_out import LeftOutLevels, Pointwise, Trials, are_negligible, pointwise
@@ -48,7 +48,7 @@ class CrossValidation(Result):
     def warnings(self) -> tuple[str, ...]:
         if not self.doubtful:
             return self.cautions
-        remedy = f"Allow {self.doubtful + self.refitted:,} refits (--refits), or take more draws."
+        remedy = f"Allow {self.doubtful + self.refitted:,} refits ({option('refits')}), or take more draws."
         return (
             *self.cautions,
             f"The Pareto k is above {self.highest_good_k:.2f} for {self.doubtful:,} of the units left out, "
@@ -150,6 +150,11 @@ def cross_validate(
     else:
         unit = problem.data.column(unit)
         parts = subsets(problem, [unit])
+        if shared := parts.data.study.shared.get(unit):
+            raise InputError(
+                f'The levels of "{unit}" share the {listing(shared)} trials, so none can be left out with '
+                'trials of its own. Leave out participants, or "trial".'
+            )
         if len(parts.labels) < 2:
             raise InputError(
                 f'"{unit}" has only one level, so leaving it out leaves nothing. Leave out "trial".'
