@@ -18,7 +18,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from dprime.errors import InputError
+from dprime.errors import InputError, on_command_line
 from dprime.explorer import reading
 from dprime.explorer.bundles import bundle
 from dprime.explorer.fitting import fit_counts
@@ -44,6 +44,7 @@ def is_working() -> bool:
 
 async def _in_turn(work: Callable[..., Any], *arguments: Any) -> Any:
     def locked() -> Any:
+        on_command_line.set(True)  # the page labels its fields with the command line's options
         with _library:
             return work(*arguments)
 
