@@ -1,4 +1,8 @@
-"""What all results share: they describe themselves as sections, which `output` renders."""
+"""What all results share: they describe themselves as sections, which `output` renders.
+
+Results and models have methods that show and store them, and the code for that is built on them in turn.
+This is the one place where a module reaches up to it, by name and only when such a method is called.
+"""
 
 from __future__ import annotations
 
@@ -40,14 +44,31 @@ class Result(ABC):
 
     def plot(self, kind: str | None = None, **options: Any) -> Figure:
         """A Matplotlib figure of the result; `kind` chooses where there are several."""
-        return import_module("dprime.output.figures").plot(self, kind, **options)
+        return plot(self, kind, **options)
 
     def save(self, path: str | Path) -> None:
         """Write the result for `dprime.load`, or its table or figure, by the file's extension."""
-        import_module("dprime.output.saving").save(self, path)
+        save(self, path)
 
     def __repr__(self) -> str:
         return import_module("dprime.output.text").as_text(self.sections())
 
     def _repr_html_(self) -> str:
         return import_module("dprime.output.html").as_html(self.sections())
+
+
+def plot(thing: object, kind: str | None, /, **options: Any) -> Figure:
+    return import_module("dprime.output.figures").plot(thing, kind, **options)
+
+
+def save(thing: object, path: str | Path) -> None:
+    import_module("dprime.output.saving").save(thing, path)
+
+
+def save_model(model: object, path: str | Path) -> None:
+    import_module("dprime.models.files").save(model, path)
+
+
+def model_for_pickle(model: object) -> tuple[Any, ...]:
+    records = import_module("dprime.models.records")
+    return records.model_from_record, (records.model_record(model),)

@@ -14,7 +14,7 @@ from scipy import integrate, stats
 from dprime.engine.calculus import jacobian
 from dprime.engine.evaluation import evaluate
 from dprime.errors import InputError
-from dprime.models.checks import checked, trial_values
+from dprime.models.checks import checked, probe_points
 from dprime.models.multinomial import tree_totals
 from dprime.models.records import model_from_record, model_record
 from dprime.models.registry import FAMILIES, get_model
@@ -78,7 +78,7 @@ def test_records_are_sound_and_searches_start_where_every_answer_is_possible(fam
     model = family().example()
     assert checked(model.definition) == model.definition
     assert (model.probabilities(**{p.name: p.initial for p in model.parameters}) > 1e-6).all()
-    for p, values in zip(model.parameters, trial_values(model.parameters).T, strict=True):
+    for p, values in zip(model.parameters, probe_points(model.parameters).T, strict=True):
         assert p.meaning and p.slider[0] <= p.initial <= p.slider[1]
         assert p.bounds[0] <= min(*p.slider, *values) and max(*p.slider, *values) <= p.bounds[1]
 

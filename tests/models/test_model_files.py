@@ -10,7 +10,7 @@ from scipy import stats
 
 from dprime.errors import InputError
 from dprime.models.checks import identification
-from dprime.models.files import eqn_text, model_from_text
+from dprime.models.equations import eqn_text, model_from_text
 from dprime.models.records import model_from_record, model_record
 from dprime.models.registry import get_model
 

@@ -221,7 +221,7 @@ def test_draws_broadcast():
         (lambda: sdt_rating().probabilities(d=1, criterion=0, thresholds=T), "either thresholds or"),
         (lambda: sdt_yn().probabilities(d=1), "needs a value for criterion"),
         (lambda: get_model("evsd").probabilities(d=1, critrion=0), 'Did you mean "criterion"'),
-        (lambda: get_model("sdt_mafc").probabilities(d=1), "--option m=4"),
+        (lambda: get_model("sdt_mafc").probabilities(d=1), r"sdt_mafc\(m=4\)"),
         (lambda: get_model("sdt_mafc", m=1), "from 2 to 100"),
         (lambda: get_model("metad", n_ratings=5).definition, "even number"),
         (lambda: get_model("2ht", n_ratings=5).definition, "even number"),

@@ -22,7 +22,7 @@ _POINTS = 64
 _TOLERANCE = 1e-6  # lets 0.3333333 stand for a third
 
 
-def trial_values(parameters: Sequence[Parameter], spread: float = 1.0, count: int = _POINTS) -> np.ndarray:
+def probe_points(parameters: Sequence[Parameter], spread: float = 1.0, count: int = _POINTS) -> np.ndarray:
     """Points of shape (count, parameters): the initial values, then seeded ones scattered about them."""
     values = np.tile([float(p.initial) for p in parameters], (count, 1))
     noise = spread * np.random.default_rng(0).uniform(-1.5, 1.5, (len(parameters), count - 1))
@@ -41,7 +41,7 @@ def _at(outputs: Sequence[Expr], parameters: Sequence[Parameter], points: np.nda
 def is_proper(definition: Definition) -> bool:
     """Whether no probability is negative or undefined anywhere that was tried."""
     parameters = definition.parameters
-    return bool((_at(definition.probabilities, parameters, trial_values(parameters)) > -1e-12).all())
+    return bool((_at(definition.probabilities, parameters, probe_points(parameters)) > -1e-12).all())
 
 
 def check_size(parameters: int, probabilities: Sequence[Expr]) -> None:
@@ -117,11 +117,11 @@ def checked(definition: Definition) -> Definition:
     _check_names(definition)
     for parameter in parameters:
         _check_parameter(parameter)
-    points = trial_values(parameters)
+    points = probe_points(parameters)
     _check_sums(definition, points, _at(definition.probabilities, parameters, points))
 
     # Differences such as pnorm(c2) − pnorm(c1) or 1 − a − b are positive in only a part of the space.
-    ordered = [_in_turn(parameters, *ends) for ends in ((-1, 1), (1, -1), (-2, -2))]
+    ordered = [_evenly_spaced_point(parameters, *ends) for ends in ((-1, 1), (1, -1), (-2, -2))]
     points = np.vstack([points[:1], *ordered, points[1:]])
     probabilities = _at(definition.probabilities, parameters, points)
     possible = (probabilities != 0).any(axis=0)
@@ -139,7 +139,7 @@ def checked(definition: Definition) -> Definition:
     return replace(definition, parameters=tuple(moved))
 
 
-def _in_turn(parameters: Sequence[Parameter], first: float, last: float) -> list[float]:
+def _evenly_spaced_point(parameters: Sequence[Parameter], first: float, last: float) -> list[float]:
     """A point whose free values run evenly from one number to another on the link scale."""
     places = zip(parameters, np.linspace(first, last, len(parameters)), strict=True)
     return [
@@ -165,7 +165,7 @@ def identification(definition: Definition) -> Identification:
     free = [p for p in definition.parameters if p.held_at is None]
     free_categories = len(definition.categories) - len(definition.trees)
     slopes = jacobian(definition.probabilities, [p.symbol for p in free])
-    points = trial_values(definition.parameters, spread=0.4, count=5)[1:]  # the start itself may be special
+    points = probe_points(definition.parameters, spread=0.4, count=5)[1:]  # the start itself may be special
     best = Identification(len(free), free_categories, 0, tuple(p.name for p in free))
     for flat in _at(slopes, definition.parameters, points) if free else ():
         matrix = np.nan_to_num(flat.reshape(-1, len(free)), posinf=0, neginf=0)

@@ -6,9 +6,10 @@ from collections.abc import Collection
 
 from dprime.engine.distributions import DISTRIBUTIONS, LOGISTIC, NORMAL
 from dprime.engine.expression import ONE, ZERO, Expr, product, total
+from dprime.models.declaration import Size
 from dprime.models.definition import EVIDENCE, Definition, Tree
-from dprime.models.detection import SDRATIO, D, Evidence, freeing, signal_evidence
-from dprime.models.family import Size, family
+from dprime.models.detection import SDRATIO, D, Evidence, signal_evidence, with_free_parameter
+from dprime.models.family import family
 from dprime.models.quadrature import expectations
 from dprime.models.sdt import GREEN_AND_SWETS
 
@@ -98,4 +99,4 @@ def sdt_ranking(m: int | None = None, dist: str = "gumbel_min", variances: str =
         orders = expectations(distribution, signal.location, signal.scale, m - 1, outcomes)
         ranks = [math.comb(m - 1, losses) * order for losses, order in enumerate(orders)]
     definition = _one_tree("ranking", [f"rank{k}" for k in range(1, m + 1)], ranks, signal)
-    return definition if equal else freeing(definition.with_parameters(SDRATIO), "sdratio")
+    return definition if equal else with_free_parameter(definition.with_parameters(SDRATIO), "sdratio")

@@ -120,7 +120,7 @@ def located(definition: Definition, location: str) -> Definition:
     )
 
 
-def freeing(definition: Definition, name: str) -> Definition:
+def with_free_parameter(definition: Definition, name: str) -> Definition:
     """The definition with a parameter that it held now free."""
     freed = (replace(p, held_at=None) if p.name == name else p for p in definition.parameters)
     return replace(definition, parameters=tuple(freed))

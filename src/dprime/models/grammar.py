@@ -36,7 +36,7 @@ _MINUS: /[-−–]/
 """
 
 
-class Misread(InputError):
+class FormulaSyntaxError(InputError):
     """A fault at a column of a line, counted from 1."""
 
     def __init__(self, problem: str, column: int | None) -> None:
@@ -68,7 +68,9 @@ class _Builder(Transformer):
 
     def call(self, function: Token, argument: Expr) -> Expr:
         if function not in FUNCTIONS:
-            raise Misread(f"{unknown('function', function, FUNCTIONS)} A product needs a *.", function.column)
+            raise FormulaSyntaxError(
+                f"{unknown('function', function, FUNCTIONS)} A product needs a *.", function.column
+            )
         return FUNCTIONS[function](argument)
 
     def equation(self, tree: Token, category: Token, probability: Expr) -> Equation:
@@ -80,12 +82,12 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", start=["equation", "sum"], transformer=_Builder())
 
 
-def _explained(error: UnexpectedInput, line: str) -> Misread:
+def _explained(error: UnexpectedInput, line: str) -> FormulaSyntaxError:
     expected = error.expected if isinstance(error, UnexpectedToken) else set()
     if isinstance(error, UnexpectedToken) and error.token.type == "$END":
         unclosed = line.count("(") > line.count(")")
         problem = 'A ")" is missing.' if unclosed else "The line ends where a probability should follow."
-        return Misread(_EQUATION if "LABEL" in expected else problem, len(line.rstrip()) + 1)
+        return FormulaSyntaxError(_EQUATION if "LABEL" in expected else problem, len(line.rstrip()) + 1)
     found = line[error.column - 1]
     if found == "\ufffd" or not found.isprintable():
         problem = "This is not UTF-8 text. Save the file as UTF-8."
@@ -97,15 +99,17 @@ def _explained(error: UnexpectedInput, line: str) -> Misread:
         problem = 'An operator such as "*" is missing here.'
     else:
         problem = f'"{found}" cannot stand here.'
-    return Misread(problem, error.column)
+    return FormulaSyntaxError(problem, error.column)
 
 
 def _parse(line: str, start: str) -> Any:
     if len(line) > MAX_LINE:
-        raise Misread(f"The line has {len(line):,} characters; the limit is {MAX_LINE:,}.", MAX_LINE)
+        raise FormulaSyntaxError(
+            f"The line has {len(line):,} characters; the limit is {MAX_LINE:,}.", MAX_LINE
+        )
     for column, depth in enumerate(accumulate((c == "(") - (c == ")") for c in line), 1):
         if depth > MAX_DEPTH:
-            raise Misread(f"Brackets are nested more than {MAX_DEPTH} deep.", column)
+            raise FormulaSyntaxError(f"Brackets are nested more than {MAX_DEPTH} deep.", column)
     try:
         return _parser().parse(line, start=start)
     except UnexpectedInput as error:

@@ -6,20 +6,20 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dprime import result
 from dprime.checks import MAX_RATINGS as MAX_RATINGS
 from dprime.engine.calculus import stable_logs
 from dprime.engine.expression import Expr
 from dprime.errors import InputError
 from dprime.models import curves, multinomial
+from dprime.models.declaration import Declaration
 from dprime.models.definition import EVIDENCE, Definition
-from dprime.models.family import Family as Family
 from dprime.models.parameters import Parameter
 from dprime.models.values import as_numbers, checked_thresholds, evaluate_at, solve_thresholds
 
@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 _stable_logs = lru_cache(maxsize=64)(stable_logs)
+
+
+class Family(Declaration):
+    """A kind of model. Calling it with options gives a Model."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Model:
+        return Model(self, self.checked_options(*arguments, **options))
 
 
 @lru_cache(maxsize=256)
@@ -201,11 +208,12 @@ class Model:
 
     def plot(self, kind: str | None = None, /, **values: ArrayLike) -> Figure:
         """The "tree" of a processing tree, or the "predictions" of any model, at these parameter values."""
-        return import_module("dprime.output.figures").plot(self, kind, **values)
+        return result.plot(self, kind, **values)
 
     def save(self, path: str | Path) -> None:
         """Write the model as `.eqn` or `.json`, which `get_model` reads, or draw it (.svg, .pdf, .png)."""
-        import_module("dprime.output.saving" if _is_figure(path) else "dprime.models.files").save(self, path)
+        is_figure = Path(path).suffix.lower() in (".svg", ".pdf", ".png")
+        (result.save if is_figure else result.save_model)(self, path)
 
     def _at(self, values: Mapping[str, ArrayLike], *, any_scale: bool = False) -> Definition:
         """The definition that has these values' parameters, on the scale that they imply."""
@@ -231,15 +239,10 @@ class Model:
         return part
 
     def __reduce__(self) -> tuple[Any, ...]:
-        records = import_module("dprime.models.records")
-        return records.model_from_record, (records.model_record(self),)
+        return result.model_for_pickle(self)
 
     def __repr__(self) -> str:
         return f"{self.name}({', '.join(f'{name}={value!r}' for name, value in self.options)})"
-
-
-def _is_figure(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in (".svg", ".pdf", ".png")
 
 
 def _as_table(counts: np.ndarray) -> np.ndarray:

@@ -99,11 +99,11 @@ def _split(turn: Expr, end: Expr) -> Expr:
 
 
 @dataclass(frozen=True)
-class Strips:
+class BivariateStrips:
     """P(lower < U ≤ upper and V ≤ offset + slope·U) for independent standard normals, and the same with >."""
 
     below: Operation
     above: Operation
 
 
-NARROW, WIDE = (Strips(_strip(NORMAL.cdf, 1, n), _strip(NORMAL.survival, -1, n)) for n in (10, 18))
+NARROW, WIDE = (BivariateStrips(_strip(NORMAL.cdf, 1, n), _strip(NORMAL.survival, -1, n)) for n in (10, 18))

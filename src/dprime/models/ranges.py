@@ -13,7 +13,7 @@ from dprime.models.parameters import Parameter, positive, probability, real
 _PLAIN, _SUBTRACTED, _POSITIVE, _FREE = "plain", "subtracted", "positive", "free"
 
 
-def _passed_on(node: Expr, position: int, use: str) -> str:
+def _use_of_argument(node: Expr, position: int, use: str) -> str:
     """How a node's argument is used, given how the node is."""
     operation = node.operation
     if operation in (ex.add, ex.multiply):
@@ -29,7 +29,9 @@ def _uses(probabilities: Sequence[Expr]) -> dict[str, set[str]]:
     uses: dict[Expr, set[str]] = {node: {_PLAIN} for node in probabilities}
     for node in reversed(in_order(probabilities)):
         for position, argument in enumerate(node.arguments):
-            uses.setdefault(argument, set()).update(_passed_on(node, position, use) for use in uses[node])
+            uses.setdefault(argument, set()).update(
+                _use_of_argument(node, position, use) for use in uses[node]
+            )
     return {node.value: found for node, found in uses.items() if node.operation is ex.SYMBOL}
 
 

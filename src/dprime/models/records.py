@@ -8,13 +8,13 @@ from dprime.engine import expression as ex
 from dprime.engine.calculus import in_order
 from dprime.engine.expression import Expr
 from dprime.errors import InputError, unknown
+from dprime.models.built_in import FAMILIES
 from dprime.models.checks import MAX_NODES
 from dprime.models.definition import Definition, Tree, detection_trees
 from dprime.models.family import OwnDefinition
 from dprime.models.model import Model
 from dprime.models.own import own_model
 from dprime.models.parameters import LINKS, DefaultPrior, Parameter
-from dprime.models.registry import FAMILIES
 
 _MAX_STARTS = 1000
 
@@ -34,7 +34,7 @@ def model_from_record(record: Any) -> Model:
         if "definition" in record:
             return own_model(_text(record["name"]), _text(record["title"]), _read(record["definition"]))
         if "text" in record:
-            from dprime.models.files import model_from_text
+            from dprime.models.equations import model_from_text
 
             return model_from_text(_text(record["file"]), _text(record["text"]))
         if record["name"] not in FAMILIES:

@@ -1,33 +1,12 @@
-"""The built-in models by name, and users' models by their file."""
+"""Finding a model: a built-in one by its name, and a user's by its file."""
 
 import os
 from pathlib import Path
 from typing import Any
 
 from dprime.errors import InputError, unknown
-from dprime.models import choice, high_threshold, remember_know, sdt
+from dprime.models.built_in import FAMILIES
 from dprime.models.model import Family, Model
-
-FAMILIES: dict[str, Family] = {
-    family.name: family
-    for family in (
-        sdt.sdt_yn,
-        sdt.sdt_rating,
-        sdt.evsd,
-        sdt.uvsd,
-        sdt.dpsd,
-        sdt.mixture,
-        sdt.metad,
-        high_threshold.binomial,
-        high_threshold.one_high_threshold,
-        high_threshold.two_high_threshold,
-        high_threshold.general_high_threshold,
-        high_threshold.luce,
-        choice.sdt_mafc,
-        choice.sdt_ranking,
-        remember_know.sdt_cdp,
-    )
-}
 
 
 def get_model(model: Model | Family | str | os.PathLike[str], **options: Any) -> Model:

@@ -8,9 +8,10 @@ from typing import Any
 
 from dprime.engine.distributions import NORMAL
 from dprime.engine.expression import ONE, ZERO, Expr, exp, maximum, minimum, sqrt
+from dprime.models.declaration import Size
 from dprime.models.definition import EVIDENCE, Definition, detection_trees
 from dprime.models.detection import BIAS, SWEPT_CRITERION, D, Evidence
-from dprime.models.family import Size, family
+from dprime.models.family import family
 from dprime.models.parameters import DefaultPrior, Parameter
 from dprime.models.quadrature import NARROW, WIDE
 from dprime.models.thresholds import THRESHOLD_TYPES, place

@@ -7,7 +7,7 @@ from dprime.engine.distributions import DISTRIBUTIONS
 from dprime.errors import InputError
 from dprime.models import metacognition, recognition
 from dprime.models.definition import Definition
-from dprime.models.detection import detection, freeing, located
+from dprime.models.detection import detection, located, with_free_parameter
 from dprime.models.family import MIDWAY, SHARED_SIGNAL, Family, family
 from dprime.models.thresholds import THRESHOLD_TYPES
 
@@ -81,7 +81,7 @@ uvsd = _preset(
     "Unequal-variance signal detection",
     GREEN_AND_SWETS,
     "Signal and noise differ in location and in scale.",
-    lambda standard, _: freeing(standard, "sdratio"),
+    lambda standard, _: with_free_parameter(standard, "sdratio"),
 )
 dpsd = _preset(
     "dpsd",

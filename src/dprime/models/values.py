@@ -65,7 +65,7 @@ def evaluate_at(
     known |= {symbol(name): value for name, value in given.items()}
     shapes = {name: value.shape for name, value in given.items()}
     if "thresholds" in values:
-        if both := [name for name in given if name in _placing(definition)]:
+        if both := [name for name in given if name in _threshold_parameters(definition)]:
             raise InputError(f"Give either thresholds or the parameters that place them ({listing(both)}).")
         positions = checked_thresholds(values["thresholds"], len(definition.thresholds))
         placed = symbols("threshold", positions.shape[-1])
@@ -81,7 +81,7 @@ def evaluate_at(
     return evaluate(outputs, known)
 
 
-def _placing(definition: Definition) -> list[str]:
+def _threshold_parameters(definition: Definition) -> list[str]:
     involved = symbols_in(definition.thresholds)
     return [p.name for p in definition.parameters if p.maps_responses and p.symbol in involved]
 
@@ -94,7 +94,7 @@ def solve_thresholds(
     if positions.ndim > 1 or not np.isfinite(positions).all() or (gaps == 0).any():
         raise InputError("Give one set of finite, distinct thresholds: a gap of zero has no logarithm.")
     involved = [p for p in definition.parameters if p.symbol in symbols_in(definition.thresholds)]
-    placing = [symbol(name) for name in _placing(definition)]
+    placing = [symbol(name) for name in _threshold_parameters(definition)]
     known: dict[Expr, ArrayLike] = {p.symbol: p.held_at for p in involved if p.held_at is not None}
     known |= {symbol(name): checked_value(definition.parameter(name), v) for name, v in given.items()}
     if missing := [p.name for p in involved if not p.maps_responses and p.symbol not in known]:
