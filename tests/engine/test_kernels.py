@@ -1,8 +1,4 @@
-"""Compiled kernels against mpmath, and the cache of compiled loops."""
-
-import os
-import subprocess
-import sys
+"""Compiled kernels against mpmath."""
 
 import mpmath
 import numpy as np
@@ -12,9 +8,9 @@ from hypothesis import strategies as st
 
 from dprime.engine import expression as ex
 from dprime.engine.calculus import gradient, jacobian
-from dprime.engine.compiler import LANES, Formulae, compile_kernel
 from dprime.engine.distributions import NORMAL
 from dprime.engine.evaluation import evaluate
+from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
 from dprime.engine.loops import call_kernel
 
 X, Y = ex.symbols("x", 2)
@@ -23,7 +19,7 @@ X, Y = ex.symbols("x", 2)
 def compiled(outputs, *planes):
     inputs = np.ascontiguousarray(planes, float)
     results, rows = np.empty((len(outputs), inputs.shape[1])), inputs.shape[1]
-    kernel = compile_kernel(Formulae((X, Y)[: len(planes)], tuple(outputs), lanes=LANES))
+    kernel = compile_kernel(KernelSpec((X, Y)[: len(planes)], tuple(outputs), lanes=LANES))
     call_kernel(kernel.address, rows, 0, 0, inputs.ctypes.data, results.ctypes.data, 0)
     return results
 
@@ -71,46 +67,8 @@ def test_both_kinds_of_derivative_match_differences(formula):
     np.testing.assert_allclose(compiled(outputs, x, y), [value(), *slopes, *slopes], rtol=1e-6, atol=1e-7)
 
 
-LOOP = """
-import numpy as np
-from dprime.engine.loops import bind, compiled
-
-@compiled
-def double(values):
-    "Double some numbers."
-    for i in range(len(values)):
-        values[i] *= 2
-
-values = np.arange(3.0)
-bind(double, values)()
-print(values.sum())
-"""
-
-
-def test_the_cache_survives_a_race_damage_and_a_folder_that_cannot_be_written(tmp_path):
-    script, cache = tmp_path / "loop.py", tmp_path / "cache"
-    script.write_text(LOOP)
-
-    def start(folder):
-        environment = os.environ | {"DPRIME_CACHE": str(folder)}
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([sys.executable, script], env=environment, text=True, **pipes)
-
-    def messages(process):
-        out, err = process.communicate()
-        assert out.strip() == "6.0", err
-        return err
-
-    assert "Compiling" in "".join(map(messages, [start(cache), start(cache)]))
-    assert messages(start(cache)) == ""
-    (stored,) = cache.glob("*.bin")
-    stored.write_bytes(stored.read_bytes()[:-9])
-    assert "Compiling" in messages(start(cache))
-    assert "DPRIME_CACHE" in messages(start(script / "below a file"))
-
-
 def test_a_sparse_kernel_leaves_its_zeros_alone():
-    kernel = compile_kernel(Formulae((X, Y), jacobian([X * X, 3 * Y], (X, Y)), sparse=True))
+    kernel = compile_kernel(KernelSpec((X, Y), jacobian([X * X, 3 * Y], (X, Y)), sparse=True))
     inputs, results = np.array([5.0, 7.0]), np.full(4, -1.0)
     call_kernel(kernel.address, 1, 0, 0, inputs.ctypes.data, results.ctypes.data, 0)
     assert results.tolist() == [10, -1, -1, 3]

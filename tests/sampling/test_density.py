@@ -13,9 +13,9 @@ from dprime.data.dataset import Data
 from dprime.data.trials import Table
 from dprime.engine.bayes.approximation import approximate
 from dprime.engine.bayes.density import whitened
-from dprime.engine.bayes.dividing import divided
 from dprime.engine.bayes.evaluation import evaluate
 from dprime.engine.bayes.information import likelihood_of
+from dprime.engine.bayes.splitting import split_wide_factors
 from dprime.formulas.specification import specify
 from dprime.inference.bayes.problem import bayes_problem
 from dprime.inference.sample import sample_problem
@@ -127,7 +127,7 @@ def test_dividing_a_large_factor_keeps_the_model():
         "* ~ 1 + (1 + lag | participant) + (1 | lab)",
     ]
     problem = simulated_problem({"participants": 7, "trials": 40}, dp.uvsd(), formulas)
-    hierarchy, order = divided(problem.hierarchy)
+    hierarchy, order = split_wide_factors(problem.hierarchy)
     assert len(hierarchy.factors) > len(problem.hierarchy.factors)
     parted = replace(problem, hierarchy=hierarchy)
     check(parted)

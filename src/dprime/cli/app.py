@@ -52,9 +52,12 @@ def run() -> None:
     try:
         main()
     except SystemExit as stop:
-        if stop.code == _INTERRUPTED and import_module("dprime.engine.machine").is_assembling():
-            sys.stdout.flush()
-            os._exit(_INTERRUPTED)  # Python would wait for that thread
+        if stop.code == _INTERRUPTED:
+            from dprime.engine.machine import is_assembling
+
+            if is_assembling():
+                sys.stdout.flush()
+                os._exit(_INTERRUPTED)  # Python would wait for that thread
         raise
     finally:
         gc.freeze()

@@ -15,7 +15,7 @@ _ROWS_A_VALUE = 4  # keeps a batch of positions in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class Approximated:
+class StandardisedTarget:
     """A target in coordinates z in which its normal approximation is standard."""
 
     target: Target
@@ -48,7 +48,7 @@ def batches(positions: np.ndarray) -> list[np.ndarray]:
     return [positions[part] for part in portions(len(positions), positions.shape[1] * _ROWS_A_VALUE)]
 
 
-def approximated(target: Target, draws: np.ndarray, correlated: int) -> Approximated:
+def standardised_target(target: Target, draws: np.ndarray, correlated: int) -> StandardisedTarget:
     """Matches the draws and their gradients. That is exact for a normal target, however few the draws are.
 
     Matching the draws alone would add an error in each of thousands of coordinates.
@@ -66,7 +66,9 @@ def approximated(target: Target, draws: np.ndarray, correlated: int) -> Approxim
     covariance = (lower @ vectors / np.sqrt(values)) @ (lower @ vectors).T
     step = slopes.mean(axis=0) * scale
     step[:head] = covariance @ step[:head]
-    return Approximated(target, draws.mean(axis=0) + step * scale, scale, np.linalg.cholesky(covariance))
+    return StandardisedTarget(
+        target, draws.mean(axis=0) + step * scale, scale, np.linalg.cholesky(covariance)
+    )
 
 
 class _Particles(NamedTuple):
@@ -80,8 +82,8 @@ def _squares(x: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", x, x)
 
 
-def _moved(
-    both: Approximated, now: _Particles, power: float, angle: float, rng: np.random.Generator
+def _hamiltonian_step(
+    both: StandardisedTarget, now: _Particles, power: float, angle: float, rng: np.random.Generator
 ) -> tuple[_Particles, float]:
     """One Hamiltonian step under normal × ratio^power, and the share accepted. The normal part is exact."""
     kept = math.exp(-angle / 2)
@@ -100,18 +102,20 @@ def _moved(
     return new, 1 - float(refused.mean())
 
 
-def _launched(both: Approximated, z: np.ndarray, rng: np.random.Generator) -> _Particles:
+def _particles_at(both: StandardisedTarget, z: np.ndarray, rng: np.random.Generator) -> _Particles:
     return _Particles(z, rng.standard_normal(z.shape), *both.log_ratio(z))
 
 
-def step_angle(both: Approximated, z: np.ndarray, rng: np.random.Generator) -> float:
+def step_angle(both: StandardisedTarget, z: np.ndarray, rng: np.random.Generator) -> float:
     """The longest step that the target's draws z mostly accept."""
-    start = _launched(both, z, rng)
-    return next((angle for angle in _ANGLES if _moved(both, start, 1, angle, rng)[1] > 0.8), _ANGLES[-1])
+    start = _particles_at(both, z, rng)
+    return next(
+        (angle for angle in _ANGLES if _hamiltonian_step(both, start, 1, angle, rng)[1] > 0.8), _ANGLES[-1]
+    )
 
 
 def path_ratios(
-    both: Approximated, z: np.ndarray, powers: np.ndarray, angle: float, rng: np.random.Generator
+    both: StandardisedTarget, z: np.ndarray, powers: np.ndarray, angle: float, rng: np.random.Generator
 ) -> np.ndarray:
     """The log ratio averaged along each path through these powers (Neal, 2001).
 
@@ -120,10 +124,10 @@ def path_ratios(
     """
     sums = []
     for batch in batches(z):
-        particles = _launched(both, batch, rng)
+        particles = _particles_at(both, batch, rng)
         total = particles.ratio.copy()
         for power in powers:
-            particles = _moved(both, particles, power, angle, rng)[0]
+            particles = _hamiltonian_step(both, particles, power, angle, rng)[0]
             total += particles.ratio
         sums.append(total)
     return np.concatenate(sums) / (len(powers) + 1)

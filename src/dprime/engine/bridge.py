@@ -10,7 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dprime.engine.annealing import Approximated, Target, approximated, batches, path_ratios, step_angle
+from dprime.engine.annealing import (
+    StandardisedTarget,
+    Target,
+    batches,
+    path_ratios,
+    standardised_target,
+    step_angle,
+)
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat
 from dprime.engine.pareto import log_mean_exp
 
@@ -47,8 +54,8 @@ def bridged(of_target: np.ndarray, of_approximation: np.ndarray, stages: int = 0
     return Integral(float(value), error, float(2 * effective * np.exp(means[1])), stages)
 
 
-def _both_ways(
-    both: Approximated, z: np.ndarray, stages: int, angle: float, rng: np.random.Generator
+def _bridge_along_paths(
+    both: StandardisedTarget, z: np.ndarray, stages: int, angle: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     powers = np.arange(1, stages + 1) / (stages + 1)
     down = path_ratios(both, z, powers[::-1], angle, rng)
@@ -59,10 +66,10 @@ def _spaced(z: np.ndarray, count: int) -> np.ndarray:
     return z[np.arange(count) * len(z) // count]
 
 
-def _stages_needed(both: Approximated, z: np.ndarray, angle: float, rng: np.random.Generator) -> int:
+def _stages_needed(both: StandardisedTarget, z: np.ndarray, angle: float, rng: np.random.Generator) -> int:
     stages = math.ceil(4 / angle)
     while stages < MAX_STAGES:
-        down, up = _both_ways(both, z, stages, angle, rng)
+        down, up = _bridge_along_paths(both, z, stages, angle, rng)
         excess = min((np.median(down) - np.median(up)) / _WANTED_GAP, MAX_STAGES)
         stages = math.ceil(stages * max(excess, 1))
         if excess < 3:
@@ -83,9 +90,9 @@ def integrate(
     """
     chains, length, size = draws.shape
     early = draws[:, : length // 3].reshape(-1, size)
-    both = approximated(target, early, correlated)
+    both = standardised_target(target, early, correlated)
     z = both.standardised(draws[:, length // 3 :].reshape(-1, size))
-    down, up = _both_ways(both, z, 0, 0.0, rng)
+    down, up = _bridge_along_paths(both, z, 0, 0.0, rng)
     direct = bridged(down.reshape(chains, -1), up)
     if direct.error <= _GOOD_ERROR:
         return direct
@@ -96,6 +103,6 @@ def integrate(
     starts, found = batches(_spaced(z, paths * chains)), []
     for done, batch in enumerate(starts):
         progress(done, len(starts))
-        found.append(_both_ways(both, batch, stages, angle, rng))
+        found.append(_bridge_along_paths(both, batch, stages, angle, rng))
     down, up = np.concatenate(found, axis=1)
     return bridged(down.reshape(chains, -1), up, stages)

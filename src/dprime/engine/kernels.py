@@ -28,7 +28,7 @@ _ARITHMETIC = {"add": "fadd contract", "subtract": "fsub contract", "multiply": 
 
 
 @dataclass(frozen=True)
-class Formulae:
+class KernelSpec:
     """What a kernel computes. With `lanes` above 1, `rows` must be a multiple of it."""
 
     inputs: tuple[Expr, ...]
@@ -120,22 +120,22 @@ class _Writer:
         return value
 
 
-def _source(formulae: Formulae) -> str:
-    results = expand([*formulae.outputs, *formulae.totals], POLYNOMIALS)
-    outputs, totals = results[: len(formulae.outputs)], results[len(formulae.outputs) :]
+def _source(spec: KernelSpec) -> str:
+    results = expand([*spec.outputs, *spec.totals], POLYNOMIALS)
+    outputs, totals = results[: len(spec.outputs)], results[len(spec.outputs) :]
     nodes = in_order(results)
     if len(nodes) > MAX_OPERATIONS:
         raise InputError(f"The model needs {len(nodes):,} operations a row; the limit is {MAX_OPERATIONS:,}.")
-    planes = {node: ("data", index) for index, node in enumerate(formulae.data)}
-    planes |= {node: ("inputs", index) for index, node in enumerate(formulae.inputs)}
+    planes = {node: ("data", index) for index, node in enumerate(spec.data)}
+    planes |= {node: ("inputs", index) for index, node in enumerate(spec.inputs)}
     destinations: dict[Expr, list[int]] = {}
     for index, output in enumerate(outputs):
-        if not (formulae.sparse and output is ZERO):
+        if not (spec.sparse and output is ZERO):
             destinations.setdefault(output, []).append(index)
 
-    code = _Writer(formulae.lanes)
+    code = _Writer(spec.lanes)
     real, names = code.real, code.names
-    names.update({node: code.load_shared(index) for index, node in enumerate(formulae.shared)})
+    names.update({node: code.load_shared(index) for index, node in enumerate(spec.shared)})
     for node in nodes:  # what is the same for every row comes before the loop
         if node not in names and node not in planes and all(a in names for a in node.arguments):
             names[node] = code.operation(node)
@@ -153,8 +153,8 @@ def _source(formulae: Formulae) -> str:
             never = code.emit(f"icmp eq i64 %rows, {-position}")
             code.begin(f"part{position}", f"br i1 {never}, label %done, label %part{position}")
     sums = [code.emit(f"fadd {real} %sum{index}, {names[node]}") for index, node in enumerate(totals)]
-    following = code.emit(f"add i64 %row, {formulae.lanes}")
-    more = code.emit(f"icmp slt i64 {following}, %rows") if formulae.lanes > 1 else "false"
+    following = code.emit(f"add i64 %row, {spec.lanes}")
+    more = code.emit(f"icmp slt i64 {following}, %rows") if spec.lanes > 1 else "false"
     carried = [f"%row = phi i64 [0, %entry], [{following}, %{code.block}]"] + [
         f"%sum{index} = phi {real} [zeroinitializer, %entry], [{value}, %{code.block}]"
         for index, value in enumerate(sums)
@@ -166,7 +166,7 @@ def _source(formulae: Formulae) -> str:
         place = code.pointer("totals", index)
         before = f"double {code.emit(f'load double, ptr {place}')}"
         adding = f"call reassoc {reduce}({before}, {real} {value})"
-        added = code.emit(adding if formulae.lanes > 1 else f"fadd {before}, {value}")
+        added = code.emit(adding if spec.lanes > 1 else f"fadd {before}, {value}")
         code.lines.append(f"store double {added}, ptr {place}")
     code.begin("done")
 
@@ -174,7 +174,7 @@ def _source(formulae: Formulae) -> str:
     return "\n".join(
         [
             *(f"declare {real} @llvm.{name}.{code.suffix}({real})" for name in ("sqrt", "fabs")),
-            f"declare {reduce}(double, {real})" if formulae.lanes > 1 else "",
+            f"declare {reduce}(double, {real})" if spec.lanes > 1 else "",
             f"define void @kernel(i64 %rows, {arrays}) nounwind {{",
             "entry:",
             *code.lines[:loop_start],
@@ -188,9 +188,9 @@ def _source(formulae: Formulae) -> str:
 
 @lru_cache(maxsize=512)
 @compiling()
-def compile_kernel(formulae: Formulae) -> MachineCode:
+def compile_kernel(spec: KernelSpec) -> MachineCode:
     """A scalar kernel (one lane) handles one row, whatever `rows` says."""
-    return load(assemble(_source(formulae), effort=1), "kernel")
+    return load(assemble(_source(spec), effort=1), "kernel")
 
 
 def operation_count(outputs: Sequence[Expr]) -> int:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from dprime.engine.calculus import jacobian
-from dprime.engine.compiler import Formulae, compile_kernel
 from dprime.engine.expression import Expr
+from dprime.engine.kernels import KernelSpec, compile_kernel
 from dprime.engine.loops import call_kernel, compiled
 from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
 
-Whole = int | np.integer  # constants are passed as np.int64, or numba compiles a copy for each
+AnyInt = int | np.integer  # constants are passed as np.int64, or numba compiles a copy for each
 
 # Kinds of curvature.
 SCORING = 0  # expected information, but an empty category does not hold its probability away from zero
@@ -41,7 +41,7 @@ class CellWork(NamedTuple):
 @lru_cache(maxsize=128)
 @compiling()
 def probability_kernel(probabilities: tuple[Expr, ...], inputs: tuple[Expr, ...]) -> MachineCode:
-    return compile_kernel(Formulae(inputs, (*probabilities, *jacobian(probabilities, inputs)), sparse=True))
+    return compile_kernel(KernelSpec(inputs, (*probabilities, *jacobian(probabilities, inputs)), sparse=True))
 
 
 def make_cells(
@@ -115,7 +115,7 @@ def _make_observed(cells: CellCounts, cell: int, work: CellWork) -> None:
 
 
 @compiled
-def evaluate_cell(cells: CellCounts, cell: int, work: CellWork, kind: Whole) -> float:
+def evaluate_cell(cells: CellCounts, cell: int, work: CellWork, kind: AnyInt) -> float:
     """At `work.parameters`: fills the score and curvature, and returns minus half of G²."""
     size, categories = len(work.score), cells.counts.shape[1]
     value = _value_and_score(cells, cell, work)

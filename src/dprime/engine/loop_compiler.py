@@ -3,19 +3,17 @@
 import functools
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 from unittest.mock import patch
 
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core.codegen import CPUCodeLibrary, JITCPUCodegen
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
 from dprime.engine import loops
-from dprime.engine.machine import assemble
+from dprime.engine.machine import C_LIBRARY, assemble
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
@@ -24,7 +22,11 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
 }
-_C_LIBRARY = {"exp", "log", "log1p", "pow", "sqrt", "tan", "memcpy", "memmove", "memset"}
+# How numba's wrapper reports an exception.
+_RUNTIME = re.compile(r"_?Py\w+|numba_(gil_\w+|unpickle|do_raise|runtime_build_excinfo_struct)")
+# The intrinsics that LLVM turns into calls of the C library. The others become instructions.
+_LIBRARY_INTRINSIC = re.compile(r"llvm\.((a?(sin|cos|tan)|exp|log|pow)\w*)\.f\d+.*")
+_LAST_KNOWN_NUMBA = (0, 68)  # of those whose private steps `_without_jit` has been checked against
 _WORD = ir.IntType(64)
 _registered: set[Callable[..., Any]] = set()
 
@@ -53,7 +55,7 @@ _declare_foreign_call(loops.call_uniform, types.float64)
 
 
 def _unpacker(kind: types.Type) -> Any:
-    """Rebuilds a loop's arguments from the words that `loops.bind` lays out."""
+    """Rebuilds a loop's arguments from the words that `bind_loop` lays out."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = (builder.load(builder.gep(values[0], [_WORD(index)])) for index in range(1 << 20))
@@ -79,29 +81,34 @@ def _unpacker(kind: types.Type) -> Any:
     return intrinsic(lambda _, words: (kind(words), generate))
 
 
-def _without_runtime(source: str) -> str:
-    """Numba's wrapper reports exceptions through its runtime. Loops raise none, so those calls just trap."""
+def _standing_alone(source: str) -> str:
+    """Numba's runtime becomes a trap, since loops raise nothing. Any other need from outside is refused."""
 
-    def define(declaration: re.Match[str]) -> str:
-        if declaration["name"] in _C_LIBRARY or declaration["name"].startswith("llvm."):
-            return declaration[0]
-        return f"define internal {declaration['head']} {{ unreachable }}"
+    def function(declaration: re.Match[str]) -> str:
+        name = _LIBRARY_INTRINSIC.sub(r"\1", declaration["name"])
+        if _RUNTIME.fullmatch(name):
+            return f"define internal {declaration['head']} {{ call void @llvm.trap() unreachable }}"
+        if name in C_LIBRARY or name.startswith("llvm."):
+            return "" if name == "llvm.trap" else declaration[0]
+        raise TypeError(f"A loop cannot call {name}. It may call only {', '.join(C_LIBRARY)}.")
 
-    source = re.sub(r"(?m)^declare (?P<head>[^@]*@(?P<name>[\w.]+)\(.*\)).*$", define, source)
-    return re.sub(
-        r"(?m)^(@\w+) = external (?:local_unnamed_addr )?global (\w+).*$",
-        r"\1 = internal global \2 zeroinitializer",
-        source,
-    )
+    source = re.sub(r'(?m)^declare (?P<head>[^@]*@"?(?P<name>[^"(]+)"?\(.*\)).*$', function, source)
+    source = re.sub(r"(?m)^(@_?Py\w+) = external .*$", r"\1 = internal global i8 0", source)
+    if found := re.search(r"(?m)^@(\S+(?= = external )|numba\.dynamic\.globals)", source):
+        raise TypeError(f"A loop cannot use {found[1]}, which exists only in this process.")
+    return source + "\ndeclare void @llvm.trap()\n"
 
 
 @contextmanager
 def _without_jit() -> Iterator[None]:
     """Numba would optimise and assemble every function with all that it calls, which triples the wait.
 
-    Only its IR is wanted. These steps are private, hence the bound on numba's version. Its lock keeps
-    other threads' compiling out meanwhile.
+    Only its IR is wanted. These steps are private, so a later numba is left to take its time. The lock
+    keeps other threads' compiling out meanwhile.
     """
+    from numba.core.codegen import CPUCodeLibrary, JITCPUCodegen
+    from numba.core.compiler_lock import global_compiler_lock
+
     with (
         global_compiler_lock,
         patch.object(CPUCodeLibrary, "_optimize_final_module", lambda _: None),
@@ -113,7 +120,8 @@ def _without_jit() -> Iterator[None]:
         yield
 
 
-def compile_loop(loop: Callable[..., None], arguments: tuple[Any, ...]) -> bytes:
+def compile_loop(loop: Callable[..., None], arguments: tuple[Any, ...], name: str) -> bytes:
+    """Object code in which the function `name` runs the loop on a table of words."""
     for function in set(loops.MARKED) - _registered:
         register_jitable(**_OPTIONS)(function)
         _registered.add(function)
@@ -122,7 +130,7 @@ def compile_loop(loop: Callable[..., None], arguments: tuple[Any, ...]) -> bytes
     def entry(words: Any) -> None:
         loop(*unpack(words))
 
-    with _without_jit():
+    with _without_jit() if numba.version_info.short <= _LAST_KNOWN_NUMBA else nullcontext():
         callback = numba.cfunc(types.void(types.CPointer(types.int64)), _nrt=False)(entry)  # type: ignore[call-arg]
-    source = callback.inspect_llvm().replace(callback.native_name, loops.ENTRY)
-    return assemble(_without_runtime(source), effort=2, entry=loops.ENTRY)
+    source = callback.inspect_llvm().replace(callback.native_name, name)
+    return assemble(_standing_alone(source), effort=2, entry=name)

@@ -1,5 +1,7 @@
 """LLVM's IR to object code for this processor, and object code to a function's address."""
 
+import ctypes
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -7,6 +9,8 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
+# All that compiled code may call, with what LLVM itself may put in place of a power, a copy or a fill.
+C_LIBRARY = ("exp", "exp2", "ldexp", "log", "log1p", "pow", "sqrt", "tan", "memcpy", "memmove", "memset")
 _lock = threading.Lock()
 
 
@@ -59,10 +63,24 @@ def is_assembling() -> bool:
     return _lock.locked()
 
 
+@cache
+def _register_c_library() -> None:
+    """Without numba to do this, LLVM would take whatever function of that name it found first, or none."""
+    is_windows = sys.platform == "win32"
+    library = ctypes.CDLL("ucrtbase" if is_windows else None)
+    functions = {name: library[name] for name in C_LIBRARY}
+    if is_windows:
+        functions["__chkstk"] = ctypes.CDLL("ntdll")["__chkstk"]  # probes a stack frame larger than a page
+    for name, function in functions.items():
+        llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
+
+
 def load(object_code: bytes, name: str) -> MachineCode:
     with _lock:
-        machine = _target_machine(0)
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+        _register_c_library()
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine(0))
         engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
         engine.finalize_object()
-        return MachineCode(engine.get_function_address(name), engine)
+        if not (address := engine.get_function_address(name)):
+            raise RuntimeError(f"The compiled code has no function {name}.")
+        return MachineCode(address, engine)

@@ -6,9 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from dprime.engine.likelihood import EXPECTED, SCORING, evaluate_cell
-from dprime.engine.loops import bind, compiled
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
 from dprime.engine.profiles import profile_limit
-from dprime.engine.scoring import Climber, Objective, climber, copy, evaluate, factorise, load_cell, solve
+from dprime.engine.scoring import (
+    ClimbWork,
+    Objective,
+    climb_work,
+    copy,
+    evaluate,
+    factorise,
+    load_cell,
+    solve,
+)
 from dprime.engine.search import FAR, Search, best_of_starts, follow_valley, reset_bounds
 from dprime.engine.threads import cores, run_all, stop_flag
 
@@ -32,7 +42,7 @@ class Maxima(NamedTuple):
 
 
 @compiled
-def _snap_to_bounds(objective: Objective, work: Climber, x: np.ndarray, best: float) -> None:
+def _snap_to_bounds(objective: Objective, work: ClimbWork, x: np.ndarray, best: float) -> None:
     """Where the slope at a bound is zero, steps approach the bound without landing on it."""
     for i in range(len(x)):
         if objective.has_corner[i] and abs(x[i]) < 1e-100:
@@ -46,7 +56,7 @@ def _snap_to_bounds(objective: Objective, work: Climber, x: np.ndarray, best: fl
 
 
 @compiled
-def _describe(objective: Objective, search: Search, group: int, work: Climber, found: Maxima) -> float:
+def _describe(objective: Objective, search: Search, group: int, work: ClimbWork, found: Maxima) -> float:
     x, covariance = found.x[group], found.covariance[group]
     copy(x, work.here.x)
     value = evaluate(objective, work, work.here, np.int64(EXPECTED))
@@ -72,7 +82,7 @@ def _describe(objective: Objective, search: Search, group: int, work: Climber, f
 
 @compiled
 def _maximise_group(
-    objective: Objective, search: Search, group: int, work: Climber, found: Maxima, spare: np.ndarray
+    objective: Objective, search: Search, group: int, work: ClimbWork, found: Maxima, spare: np.ndarray
 ) -> None:
     x = found.x[group]
     work.span[0], work.span[1] = search.first_cell[group], search.first_cell[group + 1]
@@ -115,7 +125,7 @@ def _maximise_group(
 def _maximise_groups(
     objective: Objective,
     search: Search,
-    work: Climber,
+    work: ClimbWork,
     found: Maxima,
     spare: np.ndarray,
     first: int,
@@ -142,7 +152,9 @@ def maximise(objective: Objective, search: Search) -> Maxima:
     objective = objective._replace(stop=stop_flag())
     stride = min(groups, cores())  # neighbours are often alike in cost, so they are dealt out in turn
     tasks = [
-        bind(_maximise_groups, objective, search, climber(objective), found, np.zeros(n), first, stride)
+        bind_loop(
+            _maximise_groups, objective, search, climb_work(objective), found, np.zeros(n), first, stride
+        )
         for first in range(stride)
     ]
     run_all(tasks, objective.stop)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dprime.engine.compiler import LANES, Formulae, compile_kernel
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import Expr
+from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
 from dprime.engine.loops import call_kernel
 
 _WORTH_COMPILING = 130_000  # rows; every portion of a larger job has more
@@ -21,7 +21,7 @@ def evaluate_planes(
     if rows < _WORTH_COMPILING and not often:
         values = evaluate(outputs, dict(zip(inputs, planes, strict=True)))
         return np.moveaxis(np.broadcast_to(values, (*shape, len(outputs))), -1, 0).copy()
-    kernel = compile_kernel(Formulae(tuple(inputs), tuple(outputs), lanes=LANES))
+    kernel = compile_kernel(KernelSpec(tuple(inputs), tuple(outputs), lanes=LANES))
     flat = np.ascontiguousarray(planes, float).reshape(len(inputs), rows)
     if rows % LANES:
         flat = np.pad(flat, ((0, 0), (0, -rows % LANES)))

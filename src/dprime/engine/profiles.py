@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from dprime.engine.loops import compiled
-from dprime.engine.scoring import Climber, Objective, copy
+from dprime.engine.scoring import ClimbWork, Objective, copy
 from dprime.engine.search import FAR, Search, climb_from, climb_from_remote, reset_bounds
 
 _OPEN = FAR / 10  # a profile that has not dropped by here, or by its reciprocal for a scale, never does
 
 
 @compiled
-def _from_elsewhere(
-    objective: Objective, search: Search, work: Climber, value: float, enough: float
+def _try_other_starts(
+    objective: Objective, search: Search, work: ClimbWork, value: float, enough: float
 ) -> float:
     """Improves on the climb that ended at `work.here`, if another start can."""
     best, slopes, near = work.trail[2], work.trail[3], search.least_starts // 3 + 2
@@ -40,7 +40,7 @@ def profile_limit(
     objective: Objective,
     search: Search,
     group: int,
-    work: Climber,
+    work: ClimbWork,
     x: np.ndarray,
     best: float,
     i: int,
@@ -70,7 +70,7 @@ def profile_limit(
             if root < target - 1e-6:  # the profile seems to jump, so look at its other side
                 place = work.lower[i] = work.upper[i] = far
                 value = climb_from(objective, work, inside, search.starts[0], -math.inf)
-            value = _from_elsewhere(objective, search, work, value, best - 0.999 * search.profile_drop)
+            value = _try_other_starts(objective, search, work, value, best - 0.999 * search.profile_drop)
             root, far = math.sqrt(max(best - value, 0.0)), math.nan
             if root > target - 1e-5:
                 return place

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dprime.engine.likelihood import OBSERVED, CellCounts, CellWork, Whole, cell_work, evaluate_cell
+from dprime.engine.likelihood import OBSERVED, AnyInt, CellCounts, CellWork, cell_work, evaluate_cell
 from dprime.engine.loops import compiled
 
 _TOLERANCE = 1e-10  # on twice the gain that a full step promises
@@ -32,7 +32,7 @@ class Point(NamedTuple):
     curvature: np.ndarray
 
 
-class Climber(NamedTuple):
+class ClimbWork(NamedTuple):
     here: Point
     trial: Point
     lower: np.ndarray
@@ -47,10 +47,10 @@ class Climber(NamedTuple):
     stop: np.ndarray
 
 
-def climber(objective: Objective) -> Climber:
+def climb_work(objective: Objective) -> ClimbWork:
     n = len(objective.is_scale)
     here, trial = (Point(np.zeros(n), np.zeros(n), np.zeros((n, n))) for _ in range(2))
-    return Climber(
+    return ClimbWork(
         here=here,
         trial=trial,
         lower=np.zeros(n),
@@ -83,7 +83,7 @@ def load_cell(objective: Objective, cell: int, x: np.ndarray, parameters: np.nda
 
 
 @compiled
-def evaluate(objective: Objective, work: Climber, point: Point, kind: Whole) -> float:
+def evaluate(objective: Objective, work: ClimbWork, point: Point, kind: AnyInt) -> float:
     """Fills the point's score and curvature. Returns minus half of G², or −∞ where that is not defined."""
     n, terms = len(point.x), len(objective.parameter)
     for i in range(n):
@@ -111,7 +111,7 @@ def evaluate(objective: Objective, work: Climber, point: Point, kind: Whole) -> 
 
 
 @compiled
-def factorise(work: Climber, least_share: float, least_pivot: float) -> int:
+def factorise(work: ClimbWork, least_share: float, least_pivot: float) -> int:
     """Cholesky in place, with reciprocals on the diagonal. Pinned coefficients drop out.
 
     A pivot under `least_share` of its diagonal, or under `least_pivot`, marks a flat direction, which gets a
@@ -149,7 +149,7 @@ def solve(factor: np.ndarray, vector: np.ndarray) -> None:
 
 
 @compiled
-def _propose(objective: Objective, work: Climber, damping: float) -> float:
+def _propose(objective: Objective, work: ClimbWork, damping: float) -> float:
     """Sets `trial.x`. A coefficient that would overshoot its bound or its reach stops there, and the rest are
     solved again. Returns Newton's decrement, or −1 if the damped curvature is not positive."""
     x, score, curvature, target = work.here.x, work.here.score, work.here.curvature, work.trial.x
@@ -193,7 +193,7 @@ def _propose(objective: Objective, work: Climber, damping: float) -> float:
 
 
 @compiled
-def climb(objective: Objective, work: Climber, kind: Whole, scoring_steps: Whole, steps: Whole) -> float:
+def climb(objective: Objective, work: ClimbWork, kind: AnyInt, scoring_steps: AnyInt, steps: AnyInt) -> float:
     """From `here.x` towards a local maximum, with that `kind` of curvature at first. Returns the value."""
     here, trial = work.here, work.trial
     value = evaluate(objective, work, here, kind)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dprime.engine.likelihood import EXPECTED, SCORING
 from dprime.engine.loops import compiled
-from dprime.engine.scoring import Climber, Objective, climb, copy, evaluate
+from dprime.engine.scoring import ClimbWork, Objective, climb, copy, evaluate
 
 FAR = 1e4  # a scale beyond this or its reciprocal has run away; so has any coefficient at 100 times this
 _SAME = 1e-6  # in log-likelihood
@@ -28,7 +28,7 @@ class Search(NamedTuple):
 
 
 @compiled
-def reset_bounds(objective: Objective, search: Search, group: int, work: Climber, far: float) -> None:
+def reset_bounds(objective: Objective, search: Search, group: int, work: ClimbWork, far: float) -> None:
     for i in range(len(work.lower)):
         least, most = (1 / far, far) if objective.is_scale[i] else (-100 * far, 100 * far)
         work.lower[i] = min(max(search.lower[group, i], least), most)
@@ -36,7 +36,7 @@ def reset_bounds(objective: Objective, search: Search, group: int, work: Climber
 
 
 @compiled
-def follow_valley(objective: Objective, work: Climber, value: float, to_beat: float) -> float:
+def follow_valley(objective: Objective, work: ClimbWork, value: float, to_beat: float) -> float:
     """Steps are short in a curved valley. So leap ahead, by the factors of the last move, and climb again."""
     x, latest, earlier = work.here.x, work.trail[0], work.trail[1]
     copy(x, latest)
@@ -64,7 +64,7 @@ def follow_valley(objective: Objective, work: Climber, value: float, to_beat: fl
 
 @compiled
 def climb_from(
-    objective: Objective, work: Climber, start: np.ndarray, refuge: np.ndarray, to_beat: float
+    objective: Objective, work: ClimbWork, start: np.ndarray, refuge: np.ndarray, to_beat: float
 ) -> float:
     """A start where the data are impossible is drawn towards the refuge."""
     share, value = 1.0, -math.inf
@@ -80,7 +80,7 @@ def climb_from(
 
 
 @compiled
-def _is_extreme(objective: Objective, work: Climber) -> bool:
+def _is_extreme(objective: Objective, work: ClimbWork) -> bool:
     """Local maxima and plateaus mostly lie on a bound or far out."""
     for i in range(len(work.lower)):
         x = work.here.x[i]
@@ -93,7 +93,7 @@ def _is_extreme(objective: Objective, work: Climber) -> bool:
 
 @compiled
 def climb_from_remote(
-    objective: Objective, work: Climber, place: np.ndarray, x: np.ndarray, to_beat: float
+    objective: Objective, work: ClimbWork, place: np.ndarray, x: np.ndarray, to_beat: float
 ) -> float:
     """The place's values are held while the others, starting from `x`, adjust to them. Then all are free."""
     lower, upper, start = work.trail[4], work.trail[5], work.trail[6]
@@ -111,7 +111,7 @@ def climb_from_remote(
 
 
 @compiled
-def best_of_starts(objective: Objective, search: Search, work: Climber, x: np.ndarray) -> float:
+def best_of_starts(objective: Objective, search: Search, work: ClimbWork, x: np.ndarray) -> float:
     """Sets `x`, and `work.converged` for it."""
     best, wanted, converged, near = -math.inf, search.least_starts, 0, len(search.starts)
     for start in range(near + len(search.remote) if wanted else 0):

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextvars import ContextVar
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +14,8 @@ Value = TypeVar("Value")
 
 # Workers that already run one job a core set this to 1.
 thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+# Ctrl-C reaches only the main thread, which passes it on to a worker thread by setting this event.
+cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 
 
 def cores() -> int:
@@ -36,6 +39,8 @@ def run_all(
         try:
             futures = [pool.submit(task) for task in tasks]
             while wait(futures, timeout=0.1).not_done:
+                if (event := cancellation.get()) and event.is_set():
+                    raise CancelledError
                 tick()
         except BaseException:
             stop[0] = 1

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dprime.engine.bayes.elimination import Eliminated, Nest, eliminate, find_nests, solve
+from dprime.engine.bayes.elimination import Eliminated, NestedBlocks, eliminate, find_nests, solve
 from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
-from dprime.engine.bayes.information import Derivatives, Likelihood, collect
+from dprime.engine.bayes.information import Derivatives, Likelihood, block_score
 
 _MOST_ROUNDS = 25
 _CROSSED_SWEEPS = 3
@@ -54,13 +54,14 @@ class _Search:
         spreads = np.array([prior.spread for prior in hierarchy.priors])
         self.precisions = [*map(np.linalg.inv, covariances), np.diag(spreads**-2.0)]
 
-    def step(self, nest: Nest, derivatives: Derivatives) -> tuple[Eliminated, float]:
+    def step(self, nest: NestedBlocks, derivatives: Derivatives) -> tuple[Eliminated, float]:
         """One scoring step for the nest's blocks. Returns its system, and its size in posterior SDs."""
         blocks = self.likelihood.blocks
         system = eliminate(nest, blocks, derivatives.information, self.precisions)
         slopes = {
             m: (
-                collect(blocks[m], derivatives.score) - (self.values[m] - self.means[m]) @ self.precisions[m]
+                block_score(blocks[m], derivatives.score)
+                - (self.values[m] - self.means[m]) @ self.precisions[m]
             )[..., None]
             for m in nest.members
         }
@@ -108,7 +109,7 @@ def approximate(hierarchy: Hierarchy, likelihood: Likelihood) -> Approximation:
                 covariances[m], search.precisions[m] = covariance, np.linalg.inv(covariance)
         if movement < 0.1:
             break
-    return _freeze(search, derivatives.information, covariances)
+    return _as_approximation(search, derivatives.information, covariances)
 
 
 def refit(hierarchy: Hierarchy, likelihood: Likelihood, draws: np.ndarray, states: int) -> Approximation:
@@ -132,7 +133,7 @@ def refit(hierarchy: Hierarchy, likelihood: Likelihood, draws: np.ndarray, state
         search.step(nest, derivatives)
         moved = likelihood.predictors(search.values) - before
         derivatives.score[...] -= np.einsum("cij,cj->ci", derivatives.information, moved)
-    return _freeze(search, derivatives.information, covariances)
+    return _as_approximation(search, derivatives.information, covariances)
 
 
 def _covariance_with_coefficients(
@@ -150,13 +151,15 @@ def _covariance_with_coefficients(
                 "cij,cj->ci", information, likelihood.predictors([part[..., side] for part in solution])
             )
             for m in members:
-                residual[m][..., side] -= collect(likelihood.blocks[m], pull)
+                residual[m][..., side] -= block_score(likelihood.blocks[m], pull)
         for m, change in solve(system, residual).items():
             solution[m] += change
     return solution
 
 
-def _freeze(search: _Search, information: np.ndarray, covariances: Sequence[np.ndarray]) -> Approximation:
+def _as_approximation(
+    search: _Search, information: np.ndarray, covariances: Sequence[np.ndarray]
+) -> Approximation:
     systems = [
         eliminate(nest, search.likelihood.blocks, information, search.precisions) for nest in search.nests
     ]

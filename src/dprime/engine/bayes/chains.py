@@ -8,7 +8,7 @@ import numpy as np
 
 from dprime.engine.bayes.density import Density
 from dprime.engine.bayes.nuts import MAX_DEPTH, STATISTICS, Run, advance, new_chain
-from dprime.engine.loops import bind
+from dprime.engine.loop_cache import bind_loop
 from dprime.engine.threads import run_all, stop_flag
 
 Progress = Callable[[str, int, int], None]  # the phase, and the draws done and wanted in it
@@ -85,7 +85,7 @@ class Chains:
         run = Run(self.density.program, self.scale, acceptance, self.depth, int(positions), stop_flag())
 
         def task(index: int) -> Callable[[], None]:
-            loop = bind(advance, run, self._chains[index], values[index], statistics[index])
+            loop = bind_loop(advance, run, self._chains[index], values[index], statistics[index])
 
             def work() -> None:
                 self._streams[index][0].standard_normal(out=values[index])

@@ -9,8 +9,8 @@ from dprime.engine.bayes import stages
 from dprime.engine.bayes.approximation import Approximation, LevelQuadratics
 from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
 from dprime.engine.bayes.program import Buffers, Builder, Program, Slot, padded
-from dprime.engine.compiler import operation_count
 from dprime.engine.expression import Expr
+from dprime.engine.kernels import operation_count
 from dprime.engine.stopwatch import compiling
 
 _CHUNK = 512  # rows at a time, so that their predictors stay in the fastest cache

@@ -9,7 +9,7 @@ from dprime.engine.bayes.information import DesignBlock, coupling
 
 
 @dataclass(frozen=True, eq=False)
-class Nest:
+class NestedBlocks:
     """Blocks each nested in the next, ending with the population's."""
 
     members: tuple[int, ...]
@@ -23,7 +23,7 @@ class Nest:
 
 @dataclass(frozen=True, eq=False)
 class Eliminated:
-    nest: Nest
+    nest: NestedBlocks
     couplings: Mapping[tuple[int, int], np.ndarray]  # of the data, once the finer blocks are integrated out
     covariances: Mapping[int, np.ndarray]  # of each level's values, given the coarser blocks
 
@@ -34,7 +34,7 @@ def _parent_level(fine: DesignBlock, coarse: DesignBlock) -> np.ndarray | None:
     return parent if (parent[fine.codes] == coarse.codes).all() else None
 
 
-def find_nests(blocks: Sequence[DesignBlock]) -> list[Nest]:
+def find_nests(blocks: Sequence[DesignBlock]) -> list[NestedBlocks]:
     """Factors in different nests are crossed, or treated as if they were."""
     population = len(blocks) - 1
     chains: list[list[int]] = []
@@ -48,7 +48,7 @@ def find_nests(blocks: Sequence[DesignBlock]) -> list[Nest]:
         members = (*chain, population)
         pairs = [(fine, coarse) for k, fine in enumerate(members) for coarse in members[k + 1 :]]
         nests.append(
-            Nest(members, {(f, c): np.asarray(_parent_level(blocks[f], blocks[c])) for f, c in pairs})
+            NestedBlocks(members, {(f, c): np.asarray(_parent_level(blocks[f], blocks[c])) for f, c in pairs})
         )
     return nests
 
@@ -62,7 +62,10 @@ def _sum_into(values: np.ndarray, level: np.ndarray, levels: int) -> np.ndarray:
 
 
 def eliminate(
-    nest: Nest, blocks: Sequence[DesignBlock], information: np.ndarray, prior_precisions: Sequence[np.ndarray]
+    nest: NestedBlocks,
+    blocks: Sequence[DesignBlock],
+    information: np.ndarray,
+    prior_precisions: Sequence[np.ndarray],
 ) -> Eliminated:
     couplings = {
         (a, b): coupling(blocks[a], blocks[b], information) for a in nest.members for b in (a, *nest.above(a))

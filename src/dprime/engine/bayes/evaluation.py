@@ -6,7 +6,8 @@ import numpy as np
 
 from dprime.engine.bayes.density import Density
 from dprime.engine.bayes.program import Program, aligned, run_steps
-from dprime.engine.loops import bind, compiled
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
 
 
 class Evaluated(NamedTuple):
@@ -31,5 +32,5 @@ def _evaluate(program: Program, work: np.ndarray, positions: np.ndarray, results
 def evaluate(density: Density, positions: np.ndarray) -> Evaluated:
     positions = np.ascontiguousarray(positions, float)
     results = Evaluated(np.empty(len(positions)), np.empty_like(positions), np.empty_like(positions))
-    bind(_evaluate, density.program, aligned(density.program.work_size), positions, results)()
+    bind_loop(_evaluate, density.program, aligned(density.program.work_size), positions, results)()
     return results

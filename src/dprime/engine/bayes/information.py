@@ -16,7 +16,8 @@ from dprime.engine.likelihood import (
     make_cells,
     probability_kernel,
 )
-from dprime.engine.loops import bind, compiled
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
 
 
 class DesignBlock(NamedTuple):
@@ -52,7 +53,7 @@ class Likelihood:
         cells, size = len(self.cells.counts), self.cells.parameters
         sums = Derivatives(np.zeros((cells, size)), np.zeros((cells, size, size)))
         for state in states:
-            bind(
+            bind_loop(
                 _add_derivatives,
                 self.cells,
                 self.predictors(state),
@@ -112,11 +113,11 @@ def _add_products(rows: DesignBlock, columns: DesignBlock, information: np.ndarr
 def coupling(rows: DesignBlock, columns: DesignBlock, information: np.ndarray) -> np.ndarray:
     """(levels, rows, columns): the information between two blocks, within each level of the first."""
     sums = np.zeros((rows.levels, len(rows.parameters), len(columns.parameters)))
-    bind(_add_products, rows, columns, information, sums)()
+    bind_loop(_add_products, rows, columns, information, sums)()
     return sums
 
 
-def collect(block: DesignBlock, score: np.ndarray) -> np.ndarray:
+def block_score(block: DesignBlock, score: np.ndarray) -> np.ndarray:
     """(levels, columns): the score of a block's values."""
     pairs = zip(block.parameters, block.values, strict=True)
     return np.stack(

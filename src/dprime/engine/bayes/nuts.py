@@ -93,7 +93,7 @@ def _leapfrog(run: Run, chain: Chain, source: State, target: State, step: float)
 
 
 @compiled
-def _turned(states: np.ndarray, early: State, late: State, step: float) -> bool:
+def _is_u_turn(states: np.ndarray, early: State, late: State, step: float) -> bool:
     q0, p0, q1, p1 = states[early, _Q], states[early, _P], states[late, _Q], states[late, _P]
     first = last = 0.0
     for i in range(len(q0)):
@@ -103,13 +103,15 @@ def _turned(states: np.ndarray, early: State, late: State, step: float) -> bool:
 
 
 @compiled
-def _halves_turned(
+def _halves_make_u_turn(
     states: np.ndarray, first: State, inner: State, outer: State, last: State, step: float
 ) -> bool:
     """For halves first…inner and outer…last. The overlapping checks catch a full circle."""
-    if _turned(states, first, last, step):
+    if _is_u_turn(states, first, last, step):
         return True
-    return first != inner and (_turned(states, first, outer, step) or _turned(states, inner, last, step))
+    return first != inner and (
+        _is_u_turn(states, first, outer, step) or _is_u_turn(states, inner, last, step)
+    )
 
 
 @compiled
@@ -151,7 +153,7 @@ def _transition(run: Run, chain: Chain, step_size: float, report: np.ndarray) ->
             for level in range(merges):
                 first = _even_slot(leaf + 1 - (2 << level))
                 inner, outer = (_ODD + level, _even_slot(leaf + 1 - (1 << level))) if level else (first, slot)
-                valid = valid and not _halves_turned(states, first, inner, outer, slot, step)
+                valid = valid and not _halves_make_u_turn(states, first, inner, outer, slot, step)
             if not valid or run.stop[0]:
                 valid = False
                 break
@@ -162,7 +164,7 @@ def _transition(run: Run, chain: Chain, step_size: float, report: np.ndarray) ->
             report[_LP], report[_ENERGY] = density, energy
         weight += new_weight
         far, near = _ENDS + 1 - side, _ENDS + side
-        if _halves_turned(states, far, near if depth else far, np.int64(_EVEN), slot, step):
+        if _halves_make_u_turn(states, far, near if depth else far, np.int64(_EVEN), slot, step):
             break
         _copy_state(states, slot, near)
     report[_ACCEPTANCE], report[_STEPS], report[_STEP_SIZE] = accepted / steps, steps, step_size

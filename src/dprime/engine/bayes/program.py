@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dprime.engine.calculus import gradient
-from dprime.engine.compiler import LANES, Formulae, compile_kernel
 from dprime.engine.expression import ZERO, Expr, symbols, total
+from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
 from dprime.engine.loops import call_kernel, compiled
 from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
@@ -70,7 +70,7 @@ def stage_kernels(stage: Stage) -> tuple[MachineCode | None, MachineCode]:
     adjoints = symbols("adjoint", len(stage.outputs))
     whole = stage.log_density + total(a * output for a, output in zip(adjoints, stage.outputs, strict=True))
     slopes, split = gradient(whole, stage.inputs + stage.shared), len(stage.inputs)
-    forward = Formulae(stage.inputs, stage.outputs, (), stage.shared, stage.data, stage.lanes)
+    forward = KernelSpec(stage.inputs, stage.outputs, (), stage.shared, stage.data, stage.lanes)
     totals = (stage.log_density, *slopes[split:])
     reverse = replace(forward, inputs=stage.inputs + adjoints, outputs=slopes[:split], totals=totals)
     return compile_kernel(forward) if stage.outputs else None, compile_kernel(reverse)

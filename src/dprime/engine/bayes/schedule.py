@@ -8,9 +8,9 @@ import numpy as np
 from dprime.engine.bayes.chains import Chains, Draws, Progress
 from dprime.engine.bayes.density import Density
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat, rough_ess, tail_ess
-from dprime.engine.bayes.dividing import divided
 from dprime.engine.bayes.hierarchy import Hierarchy
 from dprime.engine.bayes.nuts import MAX_DEPTH
+from dprime.engine.bayes.splitting import split_wide_factors
 from dprime.engine.bayes.warmup import warm_up
 
 WANTED_BULK_ESS = 1000
@@ -72,7 +72,7 @@ def _attempt(
 def _run(
     hierarchy: Hierarchy, count: int, length: int | None, seed: int, progress: Progress, positions: bool
 ) -> tuple[Density, Draws]:
-    hierarchy, order = divided(hierarchy)
+    hierarchy, order = split_wide_factors(hierarchy)
     chains, retries = warm_up(hierarchy, count, seed, progress), _RETRIES
     first = min(max(_FIRST_DRAWS // count, 100), max(MOST_VALUES // (count * hierarchy.size), 1))
     while (

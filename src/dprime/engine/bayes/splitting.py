@@ -26,7 +26,7 @@ def _parts(factor: GroupingFactor) -> list[list[int]]:
     return parts
 
 
-def divided(hierarchy: Hierarchy) -> tuple[Hierarchy, np.ndarray]:
+def split_wide_factors(hierarchy: Hierarchy) -> tuple[Hierarchy, np.ndarray]:
     """The same model, and where each of the original's values lies in its draws."""
     places = hierarchy.split(np.arange(hierarchy.size))
     factors, population, effects = [], [places.coefficients], []

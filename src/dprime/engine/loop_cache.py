@@ -1,0 +1,89 @@
+"""Running compiled loops.
+
+Importing numba and opening its own cache take longer than most fits do. So a loop's machine code is kept in
+the user's cache folder and loaded directly, and numba is imported only to make it.
+"""
+
+import contextlib
+import ctypes
+import hashlib
+import inspect
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numpy as np
+from platformdirs import user_cache_path
+
+from dprime.engine.machine import MachineCode, host, load
+from dprime.engine.stopwatch import compiling
+from dprime.files import write_atomically
+
+_ENTRY = "dprime_loop"
+_loaded: dict[tuple[Any, ...], MachineCode] = {}
+_lock = threading.Lock()
+
+
+def _flatten(value: Any) -> Iterator[tuple[str, list[int]]]:
+    """Each leaf's kind, and the 64-bit words that stand for it."""
+    if isinstance(value, tuple):
+        for item in value:
+            yield from _flatten(item)
+    elif isinstance(value, np.ndarray):
+        assert value.flags.c_contiguous
+        yield f"{value.dtype.str}{value.ndim}", [value.__array_interface__["data"][0], *value.shape]
+    elif isinstance(value, float):
+        yield "float", [int(np.float64(value).view(np.int64))]
+    else:
+        yield "int", [int(value)]
+
+
+@cache
+def _fingerprint(source: str) -> bytes:
+    """Of all that shapes a loop: the compilers, the processor, its own file, and the whole engine."""
+    files = [Path(source), *sorted(Path(__file__).parent.rglob("*.py"))]
+    tools = repr((version("numba"), llvmlite.__version__, host())).encode()
+    return hashlib.sha256(b"".join([tools, *(path.read_bytes() for path in files)])).digest()
+
+
+def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: tuple[str, ...]) -> bytes:
+    key = hashlib.sha256(_fingerprint(inspect.getfile(loop)) + repr(kinds).encode()).hexdigest()[:24]
+    folder = Path(os.environ.get("DPRIME_CACHE") or user_cache_path("dprime", appauthor=False))
+    path = folder / f"{loop.__name__}-{key}.bin"
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:  # damaged code would crash the process
+            return stored[32:]
+    task = str(loop.__doc__).splitlines()[0].rstrip(".").lower()
+    print(f"Compiling the code to {task}. This takes some seconds, once.", file=sys.stderr, flush=True)
+    from dprime.engine.loop_compiler import compile_loop
+
+    code = compile_loop(loop, arguments, _ENTRY)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, hashlib.sha256(code).digest() + code)
+    except OSError as error:
+        print(f"It could not be kept ({error}). Set DPRIME_CACHE to a writable folder.", file=sys.stderr)
+    return code
+
+
+def bind_loop(loop: Callable[..., None], *arguments: Any) -> Callable[[], None]:
+    """The loop with these arguments, ready to be called. It releases the interpreter lock while it runs."""
+    kinds, words = zip(*_flatten(arguments), strict=True)
+    with _lock:
+        if (loop, kinds) not in _loaded:
+            with compiling():
+                _loaded[loop, kinds] = load(_object_code(loop, arguments, kinds), _ENTRY)
+    function = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_loaded[loop, kinds].address)
+    table = np.array([word for leaf in words for word in leaf], dtype=np.int64)
+
+    def call(_keep_alive: object = arguments) -> None:
+        function(table.ctypes.data)
+
+    return call

@@ -1,0 +1,168 @@
+"""Compiling loops, and loading them from the cache."""
+
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from dprime.engine import loop_cache, loop_compiler, machine
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("DPRIME_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(loop_cache, "_loaded", {})
+
+
+LOOP = """
+import numpy as np
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
+
+@compiled
+def double(values):
+    "Double some numbers."
+    for i in range(len(values)):
+        values[i] *= 2
+
+values = np.arange(3.0)
+bind_loop(double, values)()
+print(values.sum())
+"""
+
+
+def test_the_cache_survives_a_race_damage_and_a_folder_that_cannot_be_written(tmp_path):
+    script, cache = tmp_path / "loop.py", tmp_path / "cache"
+    script.write_text(LOOP)
+
+    def start(folder):
+        environment = os.environ | {"DPRIME_CACHE": str(folder)}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([sys.executable, script], env=environment, text=True, **pipes)
+
+    def messages(process):
+        out, err = process.communicate()
+        assert out.strip() == "6.0", err
+        return err
+
+    assert "Compiling" in "".join(map(messages, [start(cache), start(cache)]))
+    assert messages(start(cache)) == ""
+    (stored,) = cache.glob("*.bin")
+    stored.write_bytes(stored.read_bytes()[:-9])
+    assert "Compiling" in messages(start(cache))
+    assert "DPRIME_CACHE" in messages(start(script / "below a file"))
+
+
+@pytest.mark.parametrize("function", [math.sin, math.gamma, math.erf])
+def test_a_function_that_is_not_provided_is_refused(function):
+    @compiled
+    def apply(values):
+        """Apply a function."""
+        if values[0] > 0:
+            values[0] = function(2 * values[0])
+
+    with pytest.raises(TypeError, match=f"cannot call .*{function.__name__}"):
+        bind_loop(apply, np.ones(1))
+
+
+def test_a_branch_that_calls_such_a_function_is_not_deleted():
+    @compiled
+    def overwrite(values):
+        """Overwrite a number."""
+        if values[0] > 0:
+            values[0] = math.expm1(2)
+
+    with pytest.raises(TypeError, match="cannot call expm1"):
+        bind_loop(overwrite, np.ones(1))
+
+
+def test_an_array_at_an_address_of_this_process_is_refused():
+    large = np.ones(200_000)
+
+    @compiled
+    def look_up(values):
+        """Look a number up."""
+        values[0] = large[int(values[0])]
+
+    with pytest.raises(TypeError, match="only in this process"):
+        bind_loop(look_up, np.ones(1))
+
+
+def test_a_later_numba_compiles_through_its_public_interface(monkeypatch):
+    monkeypatch.setattr(loop_compiler, "_LAST_KNOWN_NUMBA", (0, 0))
+    monkeypatch.delattr(loop_compiler, "_without_jit")
+
+    @compiled
+    def take_logs(values):
+        """Take logarithms."""
+        for i in range(len(values)):
+            values[i] = math.log(values[i])
+
+    values = np.array([2.0, 5.0])
+    bind_loop(take_logs, values)()
+    assert values.tolist() == [math.log(2), math.log(5)]
+
+
+USING_THE_C_LIBRARY = """
+import json, math, sys
+import llvmlite.binding as llvm
+import numpy as np
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import compiled
+from dprime.engine.machine import C_LIBRARY
+
+@compiled
+def mix(values, cleared):
+    "Mix some numbers."
+    x = values[0]
+    if x < 0:
+        raise ValueError
+    values[0] = math.log(x) + math.exp(x) + math.log1p(x) + math.tan(x) + x**x + 2**x
+    for i in range(len(cleared)):
+        cleared[i] = 0
+
+values, cleared = np.array([float(sys.argv[1])]), np.ones(5000)
+bind_loop(mix, values, cleared)()
+registered = all(map(llvm.address_of_symbol, C_LIBRARY))
+print(json.dumps([values[0], cleared.sum(), "numba" in sys.modules, registered]))
+"""
+
+
+def test_a_second_process_runs_a_loop_without_numba_and_an_exception_stops_it(tmp_path):
+    (script := tmp_path / "mix.py").write_text(USING_THE_C_LIBRARY)
+    first, second, raising = (
+        subprocess.run([sys.executable, script, x], capture_output=True, text=True, cwd=tmp_path)
+        for x in ("0.7", "0.7", "-1")
+    )
+    expected = pytest.approx(math.log(0.7 * 1.7) + math.exp(0.7) + math.tan(0.7) + 0.7**0.7 + 2**0.7)
+    assert json.loads(first.stdout) == [expected, 0, True, True]
+    assert json.loads(second.stdout) == [expected, 0, False, True]
+    assert raising.returncode not in (0, 1) and not raising.stdout
+
+
+def test_a_missing_function_is_an_error_and_not_a_null_address():
+    with pytest.raises(RuntimeError, match="no function absent"):
+        machine.load(machine.assemble("define void @present() { ret void }", effort=0), "absent")
+
+
+def test_the_key_follows_numba_and_every_file_of_the_engine(tmp_path, monkeypatch):
+    copy = shutil.copytree(Path(loop_cache.__file__).parent, tmp_path / "engine")
+    monkeypatch.setattr(loop_cache, "__file__", str(copy / "loop_cache.py"))
+
+    def key():
+        return loop_cache._fingerprint.__wrapped__(__file__)
+
+    keys, files = [key()], list(copy.rglob("*.py"))
+    for file in files:
+        file.write_bytes(file.read_bytes() + b"#")
+        keys.append(key())
+    monkeypatch.setattr(loop_cache, "version", lambda _: "0.1")
+    assert len({*keys, key()}) == len(files) + 2 > 30
