@@ -38,25 +38,30 @@ def until(condition):
         time.sleep(0.02)
 
 
+def start(stack, folder, *words):
+    process = stack.enter_context(
+        subprocess.Popen([sys.executable, "-m", "dask", *words, *LOOPBACK], cwd=folder)
+    )
+    stack.callback(process.kill)
+    return process
+
+
+def start_scheduler(stack, folder):
+    card = folder / "scheduler.json"
+    process = start(stack, folder, "scheduler", "--port", "0", "--scheduler-file", card.name)
+    until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
+    return process, json.loads(card.read_text())["address"]
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     (folder / "stalling.py").write_text(STALLING)
     with ExitStack() as stack:
-
-        def start(*words):
-            command = [sys.executable, "-m", "dask", *words, *LOOPBACK]
-            process = stack.enter_context(subprocess.Popen(command, cwd=folder))
-            stack.callback(process.kill)
-            return process
-
-        card = folder / "scheduler.json"
-        start("scheduler", "--port", "0", "--scheduler-file", card.name)
-        until(lambda: card.exists() and card.read_text().rstrip().endswith("}"))
-        address = json.loads(card.read_text())["address"]
+        _, address = start_scheduler(stack, folder)
         worker = ["worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", "."]
-        start(*worker)
-        victim = start(*worker, "--preload", "stalling.py")
+        start(stack, folder, *worker)
+        victim = start(stack, folder, *worker, "--preload", "stalling.py")
         client = stack.enter_context(distributed.Client(address, timeout=300, set_as_default=False))
         client.wait_for_workers(2, timeout=300)
         yield SimpleNamespace(address=address, folder=folder, client=client, victim=victim)
@@ -91,6 +96,31 @@ def test_a_run_begun_here_is_resumed_on_the_cluster(cluster, cli, recovery_words
     for path in sorted(tmp_path.glob("batch-*"))[3:]:
         path.unlink()
     assert cli(*recovery_words, "--resume", tmp_path, "--scheduler", cluster.address).out == recovery_output
+
+
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_a_lost_scheduler_gives_one_line(recovery_words, tmp_path, ending):
+    impatient = "from dprime.planning.execution import cluster; cluster._CONNECT_SECONDS = 3"
+    command = [sys.executable, "-c", f"{impatient}; from dprime.cli.app import run; run()", *recovery_words]
+    with ExitStack() as stack:
+        scheduler, address = start_scheduler(stack, tmp_path)
+        run = stack.enter_context(
+            subprocess.Popen([*command, "--scheduler", address], stderr=subprocess.PIPE, text=True)
+        )
+        stack.callback(run.kill)
+        with distributed.Client(address, timeout=300, set_as_default=False) as client:
+            until(
+                lambda: (
+                    client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)) or run.poll()
+                )
+            )
+        getattr(scheduler, ending)()
+        *before, last = run.communicate(timeout=120)[1].splitlines()
+    assert (run.returncode, before) == (
+        2,
+        [f"The scheduler at {address} has no workers yet. Waiting for some."],
+    )
+    assert last.startswith("Error: The workers stopped") and "--resume FOLDER" in last
 
 
 def test_an_address_without_a_scheduler_gets_a_message(cli, recovery_words, monkeypatch):

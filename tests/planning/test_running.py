@@ -1,16 +1,27 @@
 import json
+import os
 import subprocess
 import sys
 import time
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import suppress
 from multiprocessing import get_context
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dprime as dp
+from dprime.engine.threads import run_all, stop_flag
 from dprime.output.strict_json import dumps
 from dprime.planning.execution import jobs, workers
 from dprime.planning.execution.seeds import Purpose, Replicates
@@ -45,19 +56,74 @@ def test_one_job_and_two_print_the_same(cli, recovery_words, recovery_output):
 def test_worker_processes_print_the_same_and_a_dead_one_is_replaced(
     cli, recovery_words, recovery_output, monkeypatch
 ):
-    submit, killed = workers.Workers.submit, []
+    submit, killed = workers.LocalWorkers.submit, []
 
-    def submit_and_kill(self, batch):
-        future = submit(self, batch)
-        if not killed:
-            killed.append(next(iter(self.executor._processes.values())))
+    def submit_and_kill(self, *arguments):
+        future = submit(self, *arguments)
+        if self.pool._processes and not killed:
+            killed.append(next(iter(self.pool._processes.values())))
             killed[0].terminate()
         return future
 
-    monkeypatch.setattr(workers, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(workers.Workers, "submit", submit_and_kill)
+    monkeypatch.setattr(workers, "_CELLS_FOR_PROCESSES", 0)
+    monkeypatch.setattr(workers.LocalWorkers, "submit", submit_and_kill)
     assert cli(*recovery_words, "--jobs", 2).out == recovery_output
     assert not killed[0].is_alive()
+
+
+@pytest.mark.parametrize(("cells", "in_this_process"), [(300_000, True), (300_001, False)])
+def test_a_small_run_gets_threads_and_a_large_one_processes_of_one_thread(cells, in_this_process):
+    with workers.LocalWorkers(2, cells) as local:
+        first, second = (local.submit(os.getpid).result() for _ in range(2))
+        assert (first, second == first) == (os.getpid(), in_this_process)
+        for name in () if in_this_process else ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+            assert local.submit(os.getenv, name).result() == "1"
+
+
+def test_leaving_a_run_stops_the_loops_on_its_threads():
+    stop, deadline = stop_flag(), time.monotonic() + 60
+
+    def loop():
+        while not stop[0] and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    with workers.LocalWorkers(2, 0) as local:
+        local.submit(int)
+        batch = local.submit(run_all, [loop], stop)
+        while not batch.running():
+            time.sleep(0.01)
+    assert isinstance(batch.exception(), CancelledError)
+
+
+WITH_BUSY_AND_IDLE_WORKERS = """
+import os, time
+from dprime.planning.execution.workers import LocalWorkers
+with LocalWorkers(2, 10**9) as local:
+    local.submit(int)
+    busy = local.submit(time.sleep, 300)
+    print(local.submit(os.getpid).result(), flush=True)
+    busy.result()
+"""
+
+
+def test_workers_end_with_a_parent_that_is_terminated():
+    command = [sys.executable, "-c", WITH_BUSY_AND_IDLE_WORKERS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        worker = int(parent.stdout.readline())
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.terminate()
+
+    def is_alive(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() != psutil.STATUS_ZOMBIE
+
+    assert worker in [child.pid for child in children]
+    deadline = time.monotonic() + 30
+    while (left := list(filter(is_alive, children))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for child in left:
+        child.kill()
+    assert not left
 
 
 def test_every_kind_of_study_runs_on_a_users_executor(tree_file):
@@ -117,7 +183,7 @@ def test_an_interrupted_command_is_resumed(cli, recovery_words, recovery_output,
             raise KeyboardInterrupt
         return jobs.compute(batch)
 
-    monkeypatch.setattr(workers, "compute", compute)
+    monkeypatch.setattr("dprime.planning.execution.running.compute", compute)
     stopped = cli(*words)
     assert (stopped.status != 0, stopped.out) == (True, "")
     assert cli(*words).out == recovery_output
@@ -166,7 +232,7 @@ def test_a_folder_of_another_run_is_left_alone(tmp_path):
 
 def test_a_broken_executor_keeps_what_it_finished(tmp_path):
     with pytest.raises(dp.InputError, match="Run it again"):
-        recovered(seed=1, resume=tmp_path, executor=Counting(3, workers.BrokenExecutor))
+        recovered(seed=1, resume=tmp_path, executor=Counting(3, BrokenExecutor))
     rest = Counting()
     assert recovered(resume=tmp_path, executor=rest) == recovered(seed=1)
     assert rest.batches == 5

@@ -1,14 +1,14 @@
 """Workers on a Dask cluster."""
 
+import logging
 import sys
 from collections.abc import Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from threading import Thread
 from typing import Any
 
 from dprime.errors import InputError
-from dprime.planning.execution.workers import Workers
 
 _CONNECT_SECONDS = 10
 
@@ -38,12 +38,20 @@ def _connected(address: str) -> Any:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Workers]:
+def cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    """Dask's own executor, and how many cores it has now."""
     try:
         from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
+        from distributed.utils import silence_logging_cmgr
     except ImportError:
         raise InputError('A scheduler needs Dask: pip install "dask[distributed]".') from None
-    with _connected(address) as client:
-        if not (cores := sum(client.nthreads().values())):
-            print(f"The scheduler at {address} has no workers yet. Waiting for some.", file=sys.stderr)
-        yield Workers(client.get_executor(pure=False), cores, (KilledWorker,))
+    # Every failure reaches the user as an error, which Dask would log once more with its tracebacks.
+    with silence_logging_cmgr(logging.CRITICAL + 1), _connected(address) as client:
+        try:
+            if not (cores := sum(client.nthreads().values())):
+                print(f"The scheduler at {address} has no workers yet. Waiting for some.", file=sys.stderr)
+            yield client.get_executor(pure=False), cores
+        except (KilledWorker, ClosedClientError, CommClosedError) as error:
+            raise BrokenExecutor from error

@@ -5,7 +5,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,8 +27,6 @@ _SMALL_BATCH = 200  # cells; below this, setting a batch up costs more than fitt
 
 class Job(ABC):
     """Subclasses are frozen dataclasses of plain values, so that they can be sent to other machines."""
-
-    lock_share: ClassVar[float] = 0.25  # about how much of its time it holds the interpreter lock
 
     @property
     def series(self) -> int:

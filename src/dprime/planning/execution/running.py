@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import ExitStack, closing
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,15 @@ import numpy as np
 import dprime
 from dprime.checks import chosen_seed, whole_number
 from dprime.engine.threads import cores
-from dprime.errors import InputError
+from dprime.errors import InputError, listing, option
 from dprime.planning.execution.checkpoints import Checkpoints, stored_settings
 from dprime.planning.execution.cluster import cluster
-from dprime.planning.execution.jobs import MAX_REPLICATES, Arrays, Batch, Job, batches, digest
-from dprime.planning.execution.workers import LocalWorkers, Workers
+from dprime.planning.execution.jobs import MAX_REPLICATES, Arrays, Batch, Job, batches, compute, digest
+from dprime.planning.execution.workers import LocalWorkers
 from dprime.progress import progress_bar
 
 MAX_JOBS = 1024
+_REMOTE_WINDOW = 256
 _REPLICATES, _SAMPLED_REPLICATES = 1000, 100
 
 
@@ -42,10 +43,11 @@ class Running:
         names = [field.name for field in fields(cls)]
         own = {name: options[name] for name in names if options.get(name) is not None}
         if len(own.keys() & {"jobs", "executor", "scheduler"}) > 1:
-            raise InputError("Give only one of jobs, executor and scheduler: each says where the work runs.")
+            given = listing(option(name) for name in ("jobs", "executor", "scheduler") if name in own)
+            raise InputError(f"Give only one of {given}: each says where the work runs.")
         if not (isinstance(address := own.get("scheduler", "address"), str) and address.strip()):
             raise InputError(
-                "scheduler is the address that `dask scheduler` prints, which begins with tcp://."
+                f"{option('scheduler')} takes the address that `dask scheduler` prints, which begins with tcp://."
             )
         whole_number(own.get("jobs", 1), "The number of jobs", 1, MAX_JOBS)
         if "executor" in own and not isinstance(own["executor"], Executor):
@@ -98,28 +100,39 @@ class Running:
         if self.resume is not None:
             settings = {"version": dprime.__version__, "replicates": self.replicates, "seed": self.seed}
             checkpoints = Checkpoints.open(Path(self.resume), settings | {"task": digest(list(jobs))})
-        with ExitStack() as stack:
-            if self.scheduler is not None:
-                workers = stack.enter_context(cluster(self.scheduler))
-            elif self.executor is not None:
-                workers = Workers(self.executor)
-            else:
-                work = sum(job.series * job.cells for job in jobs) * self.replicates
-                workers = LocalWorkers(self.jobs or cores(), work, max(job.cells for job in jobs), stack)
-            report = stack.enter_context(progress_bar(self.progress))
-            report(title, done := 0, total)
-            queue = _Queue(workers, checkpoints)
-            stack.callback(queue.cancel)
-            for batch, arrays in queue.results(batches(jobs, self.replicates, self.seed)):
-                report(title, done := done + len(batch), total)
-                yield batch, arrays
+        try:
+            with self._workers(jobs) as (executor, window), progress_bar(self.progress) as report:
+                report(title, done := 0, total)
+                with closing(_Queue(executor, window, checkpoints)) as queue:
+                    for batch, arrays in queue.results(batches(jobs, self.replicates, self.seed)):
+                        report(title, done := done + len(batch), total)
+                        yield batch, arrays
+        except (BrokenExecutor, CancelledError) as error:
+            keeping = f"{option('resume', 'FOLDER')} keeps finished batches."
+            raise InputError(
+                "The workers stopped before the run was finished. They, or their scheduler, may have run out "
+                f"of memory or time. {'Run it again to go on.' if checkpoints else keeping}"
+            ) from error
+
+    @contextmanager
+    def _workers(self, jobs: Sequence[Job]) -> Iterator[tuple[Executor, int]]:
+        """An executor, and how many batches may be under way or yet to be read."""
+        if self.executor is not None:
+            yield self.executor, _REMOTE_WINDOW
+        elif self.scheduler is not None:
+            with cluster(self.scheduler) as (executor, count):
+                yield executor, max(_REMOTE_WINDOW, 4 * count)
+        else:
+            count, cells = self.jobs or cores(), sum(job.series * job.cells for job in jobs) * self.replicates
+            with LocalWorkers(count, cells) as executor:
+                yield executor, 4 * count
 
 
 class _Queue:
     """Hands batches to the workers a few at a time, keeps each as it ends, and returns them in order."""
 
-    def __init__(self, workers: Workers, checkpoints: Checkpoints | None) -> None:
-        self.workers, self.checkpoints = workers, checkpoints
+    def __init__(self, executor: Executor, window: int, checkpoints: Checkpoints | None) -> None:
+        self.executor, self.window, self.checkpoints = executor, window, checkpoints
         self.open: dict[int, Batch] = {}
         self.ready: dict[int, Arrays] = {}
         self.running: dict[Future[Arrays], int] = {}
@@ -131,21 +144,19 @@ class _Queue:
                 self.ready[index] = kept
             else:
                 self._submit(index)
-            while self.open and (
-                len(self.open) >= self.workers.window or next(iter(self.open)) in self.ready
-            ):
+            while self.open and (len(self.open) >= self.window or next(iter(self.open)) in self.ready):
                 yield self._oldest()
         while self.open:
             yield self._oldest()
 
-    def cancel(self) -> None:
+    def close(self) -> None:
         for future in self.running:
             future.cancel()
 
     def _submit(self, index: int) -> None:
         try:
-            self.running[self.workers.submit(self.open[index])] = index
-        except self.workers.failures as error:
+            self.running[self.executor.submit(compute, self.open[index])] = index
+        except BrokenExecutor as error:
             self._begin_again(error)
         self._collect(0)
 
@@ -156,7 +167,7 @@ class _Queue:
             index = self.running.pop(future)
             try:
                 self.ready[index] = future.result()
-            except self.workers.failures as error:
+            except Exception as error:
                 failure = error
             if self.checkpoints and index in self.ready:
                 self.checkpoints.keep(index, self.ready[index])
@@ -169,13 +180,9 @@ class _Queue:
             self._collect(0.2)  # on Windows, only a wait that times out lets Ctrl-C through
         return self.open.pop(oldest), self.ready.pop(oldest)
 
-    def _begin_again(self, error: BaseException) -> None:
-        if not self.workers.revive():
-            kept = "Run it again to go on." if self.checkpoints else "--resume FOLDER keeps finished batches."
-            raise InputError(
-                f"The workers stopped before the run was finished ({type(error).__name__}). They may have "
-                f"run out of memory or time. {kept}"
-            ) from error
-        self.running = {
-            self.workers.submit(b): index for index, b in self.open.items() if index not in self.ready
-        }
+    def _begin_again(self, error: Exception) -> None:
+        workers = self.executor
+        if not (isinstance(error, BrokenExecutor) and isinstance(workers, LocalWorkers) and workers.revive()):
+            raise error
+        lost = {index: batch for index, batch in self.open.items() if index not in self.ready}
+        self.running = {workers.submit(compute, batch): index for index, batch in lost.items()}

@@ -1,80 +1,79 @@
-"""Where batches are computed: here, on threads, in processes, or by the user's executor."""
+"""Computing on this machine: here, on threads or in processes."""
 
+import os
 import signal
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from multiprocessing import Pipe
+from threading import Event, Thread
+from typing import Any
 
-from dprime.engine.stopwatch import Stopwatch
-from dprime.planning.execution.jobs import Arrays, Batch, compute
-
-_START_SECONDS = 1.5  # about what a new process needs to import the libraries
-_PATIENCE_SECONDS = 0.4  # a thread cannot be stopped, so Ctrl-C waits for its batch
-_REMOTE_WINDOW = 256
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-
-class Workers:
-    """Submits batches to an executor that someone else looks after."""
-
-    def __init__(
-        self, executor: Executor, cores: int = 0, failures: tuple[type[BaseException], ...] = ()
-    ) -> None:
-        self.executor = executor
-        self.window = max(_REMOTE_WINDOW, 4 * cores)  # the batches that may be under way or yet to be read
-        # Of the workers, not of the work.
-        self.failures: tuple[type[BaseException], ...] = (BrokenExecutor, CancelledError, *failures)
-
-    def submit(self, batch: Batch) -> "Future[Arrays]":
-        return self.executor.submit(compute, batch)
-
-    def revive(self) -> bool:
-        """After the executor broke: whether it has been replaced."""
-        return False
+# Threads start at once, but queue for the interpreter lock. From about ten seconds of work, that costs more
+# than processes take to start.
+_CELLS_FOR_PROCESSES = 300_000
+_LIVES = 3
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
-class LocalWorkers(Workers):
-    """The first batch runs here and is timed. Threads or processes follow, whichever will finish sooner."""
+class LocalWorkers(Executor):
+    """The first call runs here, so that the workers find the code compiled. With one worker, all do."""
 
-    def __init__(self, count: int, work: int, dearest: int, stack: ExitStack) -> None:
-        """`work` is the cost of the whole run in cells, and `dearest` that of its dearest replicate."""
-        super().__init__(Executor())
-        self.count, self.work, self.dearest, self.stack = count, work, dearest, stack
-        self.window, self.lives = 1, 3
+    def __init__(self, count: int, cells: int) -> None:
+        self.count, self.cells = count, cells
+        self.pool: Executor | None = None
+        self._stack, self._lives = ExitStack(), _LIVES
 
-    def submit(self, batch: Batch) -> "Future[Arrays]":
-        if self.window > 1:
-            return super().submit(batch)
-        stopwatch = Stopwatch()
-        done: Future[Arrays] = Future()
-        done.set_result(compute(batch))
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> "Future[Any]":
+        if self.pool:
+            return self.pool.submit(function, *arguments, **keywords)
+        done: Future[Any] = Future()
+        done.set_result(function(*arguments, **keywords))
         if self.count > 1:
-            cells = len(batch) * batch.job.cells
-            a_cell = stopwatch.seconds("work")["work"] / cells
-            # Threads queue for the interpreter lock now and then, and at worst take turns at it.
-            share = batch.job.lock_share
-            lost_to_lock = a_cell * (self.work - cells) * max(share**2 / 2, share - 1 / self.count)
-            apart = lost_to_lock > _START_SECONDS or a_cell * max(cells, self.dearest) > _PATIENCE_SECONDS
-            self.executor = self._processes() if apart else self._threads()
-            self.window = 4 * self.count
+            self.pool = self._processes() if self.cells > _CELLS_FOR_PROCESSES else self._threads()
         return done
 
     def revive(self) -> bool:
-        self.lives -= 1
-        if self.lives:
-            self.executor = self._processes()
-        return self.lives > 0
+        """After a process died: whether the pool has been replaced."""
+        self._lives -= 1
+        if self._lives:
+            self.pool = self._processes()
+        return self._lives > 0
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Abandons whatever is under way."""
+        self._stack.close()
 
     def _threads(self) -> Executor:
-        pool = ThreadPoolExecutor(self.count)
-        self.stack.callback(pool.shutdown, cancel_futures=True)
+        from dprime.engine.threads import cancellation  # not above: it would delay `_start_process`
+
+        cancelled = Event()
+        pool = ThreadPoolExecutor(self.count, initializer=cancellation.set, initargs=(cancelled,))
+        self._stack.callback(pool.shutdown, cancel_futures=True)
+        self._stack.callback(cancelled.set)
         return pool
 
     def _processes(self) -> Executor:
         # Unlike the standard pool, loky's does not run the user's script again in each worker.
         from loky import ProcessPoolExecutor
 
-        # Ctrl-C is left to this process, from before a worker begins its slow imports.
-        deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-        pool = ProcessPoolExecutor(self.count, env=_ONE_THREAD, **deaf)
-        self.stack.callback(pool.shutdown, kill_workers=True)
+        lifeline, _ = map(self._stack.enter_context, Pipe(duplex=False))
+        pool = ProcessPoolExecutor(
+            self.count, env=_ONE_THREAD, initializer=_start_process, initargs=(lifeline,)
+        )
+        self._stack.callback(pool.shutdown, kill_workers=True)
         return pool
+
+
+def _start_process(lifeline: Any) -> None:
+    """Before a worker's slow imports: it leaves Ctrl-C to the parent, and ends when the parent does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()  # nothing is sent; the pipe closes, however the parent ends
+        os._exit(1)
+
+    Thread(target=follow_parent, daemon=True).start()
