@@ -20,7 +20,7 @@ from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.subsets import subsets
 
-_FALSE_ALARMS = 0.05  # over all the tests of one posterior
+_FALSE_ALARMS = 0.02  # over all tests of one posterior; with few trials the true rate is about twice this
 _MOST_DRAWS, _FEWEST_DRAWS = 400, 100
 _USUAL_WORK = 2_000_000  # draws × cells
 _STEP = 1e-4
