@@ -15,7 +15,8 @@ def trials():
 
 @pytest.fixture(scope="session")
 def rated(trials):
-    return dp.sample("uvsd", trials, "d ~ condition + (condition | participant)", draws=300, seed=1)
+    formulas = ["d ~ condition + (condition | participant)", "* ~ 1 + (1 | participant)"]
+    return dp.sample("uvsd", trials, formulas, draws=300, seed=1)
 
 
 @pytest.fixture(scope="session")

@@ -202,3 +202,46 @@ def test_any_text_is_a_contrast_or_an_input_error(rated, text):
     except dp.InputError:
         return
     assert np.isfinite(found.summary.to_numpy()).all()
+
+
+def test_sds_and_correlations_are_quantities(rated):
+    parts = rated.problem.hierarchy.split(rated.draws)
+    sd, correlation = parts.sds[0][..., 0].ravel(), parts.correlations[0].ravel()
+    name = "cor(d, d[condition=shallow] | participant)"
+    for typed in (
+        "correlations",
+        name,
+        "cor(d[condition=shallow],d)",
+        "cor(d[Intercept, condition=shallow]|participant)",
+    ):
+        np.testing.assert_array_equal(rated.draws_of(typed)[name], correlation)
+        assert rated.contrast(typed).summary.p_positive.item() == (correlation > 0).mean()
+    assert rated.estimates("sds").summary["mean"][0] == pytest.approx(sd.mean())
+    found = rated.contrast("log(sd(d | participant)) - exp(criterion)").summary["mean"].item()
+    assert found == pytest.approx((np.log(sd) - np.exp(rated.draws_of("criterion").criterion)).mean())
+    for text, message in [
+        ("log(sdratio - 9)", "log of a value below zero"),
+        ("sqrt(d)", 'no function "sqrt"'),
+    ]:
+        with pytest.raises(dp.InputError, match=message):
+            rated.contrast(text)
+
+
+def test_gaps_and_thresholds_are_printed_on_request(rated):
+    estimates, coefficients = (section.table for section in rated.sections()[-2:])
+    assert list(estimates.quantity.unique()) == ["d", "criterion", "sdratio", "area"]
+    assert set(coefficients.parameter) == {"d", "criterion", "sdratio"}
+    assert {"delta1", "threshold1"} <= {row["quantity"] for row in rated.to_dict()["estimates"]}
+
+
+def test_a_long_table_that_is_saved_is_not_also_printed(cli, rated, tmp_path):
+    rated.save(saved := tmp_path / "rated.dprime")
+    asked = ["posterior", saved, "--by", "participant"]
+    assert "p12" in cli(*asked).out and "p12" not in cli(*asked, "-o", tmp_path / "each.csv").out
+    assert len(pd.read_csv(tmp_path / "each.csv")) > 100
+
+
+def test_by_default_a_participant_has_slopes_and_the_typical_item(trials):
+    before = dp.priors("uvsd", trials, "d ~ condition")
+    assert {"criterion[condition=deep]", "sdratio[condition=deep]"} <= set(before.draws_of())
+    assert "typical item" in before.estimates("d", by="participant").notes[0]

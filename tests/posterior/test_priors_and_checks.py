@@ -119,6 +119,7 @@ def test_one_table_has_only_t1(one_table):
 
 
 def test_prior_draws_without_probabilities_are_counted(trials):
-    found = dp.priors("uvsd", trials, priors="sdratio ~ normal(0, 600)").predict(draws=200)
+    before = dp.priors("uvsd", trials, "* ~ 1 + (1 | participant)", priors="sdratio ~ normal(0, 600)")
+    found = before.predict(draws=200)
     assert f"at {200 - len(found.counts)} of 200 draws, which are left out" in found.warnings[0]
     assert np.isfinite(found.expected).all()

@@ -79,8 +79,8 @@ def omissions(draw_set: DrawSet) -> tuple[str, ...]:
 
 
 def _described(one: _Absent) -> str:
-    subject = f"an effect of {':'.join(variable.text for variable in one.term)}" if one.term else "a value"
-    return f"{subject} that differs by {':'.join(one.columns)}"
+    group, term = ":".join(one.columns), ":".join(variable.text for variable in one.term)
+    return f"an effect of {term} that differs by {group}" if term else f"differences by {group}"
 
 
 def _mended(formula: Formula, usual: Sequence[GroupTerm]) -> str:
