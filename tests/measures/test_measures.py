@@ -218,3 +218,20 @@ def test_bad_options(cli, options, message):
     outcome = cli("measures", dp.example(), *options)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_yes_from_is_a_rating_as_the_file_has_it(cli, row, shared_data):
+    path = shared_data.parent / "cases" / "scale_from_zero.csv"
+    found = row(path, "--yes-from", 3)
+    assert (found["dprime"], found["c"]) == pytest.approx((1.6427, 0.3536), abs=5e-5)
+    assert "Ratings from 3 to 4 count as yes" in cli("measures", path, "--yes-from", 3).out
+    assert "--yes-from 2 or --yes-from 3" in row(path)["notes"]
+    assert measures(path, yes_from=3).settings["yes_rating"] == "3"
+    assert "from 1 to 4, not 5" in cli("measures", path, "--yes-from", 5).err
+
+
+def test_a_ratio_to_a_dprime_near_zero_is_marked(row):
+    weak = row(*rated("20 30 30 20", "18 28 30 24"))
+    assert weak["dprime_near_zero"]
+    assert "M-ratio means little" in weak["notes"]
+    assert not row(*rated("40 30 20 10", "10 20 30 40"))["dprime_near_zero"]

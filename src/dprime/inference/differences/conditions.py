@@ -1,8 +1,7 @@
 """Applies the tests that a study calls for to estimates for each participant and condition."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from math import prod
 from typing import NamedTuple
@@ -40,6 +39,7 @@ class Estimates(NamedTuple):
     values: np.ndarray
     errors: np.ndarray  # for one observer: standard errors, or the covariance of all cells
     items: Jackknife | None = None  # for participants who share items
+    bias: np.ndarray | None = None  # what each participant's value is expected to be off by
     units: float = np.inf  # how many items a covariance rests on
 
 
@@ -66,6 +66,13 @@ def comparisons(cells: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[P
                 yield Pair(column, level, reference, at), rows[reference], rows[level]
 
 
+class _Contrasted(NamedTuple):
+    contrast: Contrast
+    sizes: list[int]  # of the groups
+    lacking: frozenset[int] = frozenset()  # the participants who were left out
+    allows_for_bias: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class _Grid:
     """The cells as participants by conditions."""
@@ -75,7 +82,6 @@ class _Grid:
     row: np.ndarray  # (participants, conditions): the cell, or -1
     participant: np.ndarray  # of each cell
     names: list[str]
-    lacking: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by quantity
 
     @classmethod
     def of(cls, cells: pd.DataFrame, study: Study, factors: list[str]) -> "_Grid":
@@ -91,34 +97,31 @@ class _Grid:
         row[who, condition] = np.arange(len(cells))
         return cls(study, cells[factors].iloc[first].reset_index(drop=True), row, who.astype(np.int64), names)
 
-    def contrast(
-        self, name: str, found: Estimates, groups: Sequence[Sequence[int]], weights: np.ndarray
-    ) -> tuple[Contrast, list[int]]:
-        """The contrasts with these (conditions, contrasts) weights, and each group's size.
-
-        A group is the conditions that the same participants had.
-        """
+    def contrast(self, found: Estimates, groups: Sequence[Sequence[int]], weights: np.ndarray) -> _Contrasted:
+        """`weights` are (conditions, contrasts). A group is the conditions that the same participants had."""
         if not self.names:
-            used = np.concatenate(groups)
+            used, errors = np.concatenate(groups), found.errors
             rows, own = self.row[0, used], weights[used]
-            errors = found.errors
             covariance = np.diag(errors[rows] ** 2) if errors.ndim == 1 else errors[np.ix_(rows, rows)]
-            known = Contrast(found.values[rows] @ own, 0 * own.T @ covariance @ own)
-            return known.with_items(own.T @ covariance @ own, found.units), [1] * len(groups)
+            covariance = own.T @ covariance @ own
+            known = Contrast(found.values[rows] @ own, 0 * covariance).with_items(covariance, found.units)
+            return _Contrasted(known, [1])
         values = np.where(self.row >= 0, found.values[self.row], np.nan)
         present = np.array([(self.row[:, own] >= 0).any(axis=1) for own in groups])
         scores, of_row = [], np.zeros((len(found.values), weights.shape[1]))
-        group = np.full(len(found.values), -1)
+        group, lacking = np.full(len(found.values), -1), present.any(axis=0)
         for place, own in enumerate(groups):
             complete = np.isfinite(values[:, own]).all(axis=1) & (present.sum(axis=0) == 1)
-            self.lacking[name] |= set(np.flatnonzero(present[place] & ~complete))
+            lacking &= ~complete
             scores.append(values[complete][:, own] @ weights[own])
             rows = self.row[complete][:, own]
             of_row[rows], group[rows] = weights[own] / max(len(rows), 1), place
         contrast, sizes = of_groups(scores), [len(own) for own in scores]
-        if found.items and min(sizes) > 1 and (group[found.items.row] >= 0).any():
+        if found.items and min(sizes) > 1:
             contrast = contrast.with_items(*found.items.between_participants(of_row, self.participant, group))
-        return contrast, sizes
+        widened = contrast if found.bias is None else contrast.with_bias(found.bias @ of_row)
+        biased = bool((widened.covariance > contrast.covariance).any())
+        return _Contrasted(widened, sizes, frozenset(np.flatnonzero(lacking).tolist()), biased)
 
     def pairs(self, name: str, found: Estimates, between: Sequence[str], level: float) -> Iterator[tuple]:
         for pair, (reference,), (other,) in comparisons(self.conditions, list(self.conditions)):
@@ -128,12 +131,12 @@ class _Grid:
             weights[[other, reference], 0] = 1, -1
             paired = (self.row[:, [other, reference]] >= 0).all(axis=1).sum() > 1
             groups = [[other, reference]] if paired else [[other], [reference]]
-            contrast, sizes = self.contrast(name, found, groups, weights)
+            contrast, sizes, lacking, biased = self.contrast(found, groups, weights)
             if not self.names:
                 test = "jackknife_t" if contrast.uncertainty > 0 else "z"
             else:
                 test = "obuchowski_rockette" if found.items else "paired_t" if paired else "welch_t"
-            yield name, *pair, *map(float, contrast.t_test(level)), sizes[0], sizes[-1], test
+            yield name, *pair, *map(float, contrast.t_test(level)), sizes[0], sizes[-1], test, biased, lacking
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -153,15 +156,14 @@ class _Grid:
         for order in range(1, len(factors) + 1):
             for places in combinations(range(len(factors)), order):
                 if set(between) & set(effect := [factors[place] for place in places]):
-                    contrast, used = self.contrast(name, found, groups, effect_weights(sizes, places))
+                    contrast, used, *_ = self.contrast(found, groups, effect_weights(sizes, places))
                     known = not self.names and contrast.uncertainty == 0
                     test = contrast.chi2_test() if known else contrast.f_test()
-                    people = sum(used) if self.names else 1
-                    yield name, " × ".join(effect), *map(float, test), people, "chi2" if known else "f"
+                    yield name, " × ".join(effect), *map(float, test), sum(used), "chi2" if known else "f"
 
     def means(self, name: str, found: Estimates, level: float) -> Iterator[tuple]:
         for place, labels in enumerate(self.conditions.itertuples(index=False)):
-            contrast, (size,) = self.contrast(name, found, [[place]], np.ones((len(self.conditions), 1)))
+            contrast, (size,), *_ = self.contrast(found, [[place]], np.ones((len(self.conditions), 1)))
             test = contrast.t_test(level)
             yield name, "/".join(map(str, labels)), size, *map(float, (*test[:3], test.lower, test.upper))
 
@@ -186,18 +188,18 @@ def differences(
     for name, given in estimates.items():
         found = Estimates(*given)
         pairs += grid.pairs(name, found, between, level)
-        means += grid.means(name, found, level)
+        means += grid.means(name, found._replace(bias=None), level)
         if len(grid.conditions) > 2 and grid.is_factorial:
             effects += grid.effects(name, found, between)
-    frame = pd.DataFrame(
-        pairs, columns=["measure", *Pair._fields, *TTest._fields, "n", "n_reference", "test"]
-    )
+    counts = ["n", "n_reference", "test", "allows_for_bias", "lacking"]
+    frame = pd.DataFrame(pairs, columns=["measure", *Pair._fields, *TTest._fields, *counts])
     frame["p_holm"] = frame["p"].astype(float).groupby(frame["measure"]).transform(_holm)
+    overall = pd.DataFrame(effects, columns=["measure", "effect", *OverallTest._fields, "n", "test"])
     return Differences(
-        frame,
-        pd.DataFrame(effects, columns=["measure", "effect", *OverallTest._fields, "n", "test"]),
+        frame.drop(columns="lacking"),
+        overall,
         pd.DataFrame(means, columns=["measure", "condition", "n", "estimate", "se", "df", "lower", "upper"]),
-        tuple(_notes(grid, frame, symbols or {name: name for name in estimates})),
+        tuple(_notes(grid, frame, overall, symbols or {name: name for name in estimates})),
     )
 
 
@@ -206,18 +208,29 @@ def _holm(p: pd.Series) -> pd.Series:
     return (ordered * (p.count() - np.arange(len(p)))).cummax().clip(upper=1).reindex(p.index)
 
 
-def _notes(grid: _Grid, pairs: pd.DataFrame, symbols: Mapping[str, str]) -> Iterator[str]:
-    quantities = defaultdict(list)
-    for name, people in grid.lacking.items():
+def _notes(
+    grid: _Grid, pairs: pd.DataFrame, overall: pd.DataFrame, symbols: Mapping[str, str]
+) -> Iterator[str]:
+    def named(rows: pd.DataFrame) -> str:
+        return listing(symbols[name] for name in rows["measure"].unique())
+
+    lacking = pairs.groupby("measure")["lacking"].agg(lambda sets: frozenset().union(*sets))
+    for people, rows in pairs.groupby(pairs["measure"].map(lacking), sort=False):
         if people:
-            quantities[tuple(sorted(people))].append(symbols[name])
-    for left_out, names in quantities.items():
+            yield (
+                f"Left out of tests of {named(rows)}, for lack of a value or of its pair: "
+                f"{grid.study.participant} {listing(grid.names[one] for one in sorted(people))}."
+            )
+    if biased := named(pairs[pairs["allows_for_bias"].astype(bool)]):
         yield (
-            f"Left out of one or more tests of {listing(names)}, for lack of a value or of its pair: "
-            f"{grid.study.participant} {listing(grid.names[one] for one in left_out)}."
+            f"With so few trials, rates near 0 or 1 distort {biased} more in some conditions than in others. "
+            "The standard errors include that distortion; a hierarchical model is free of it."
         )
-    if untested := [symbols[name] for name in pairs["measure"][pairs["p"].isna()].unique()]:
-        needs = "two or more participants whose values differ" if grid.names else "standard errors"
-        yield f"A difference in {listing(untested)} has no test, which needs {needs}."
+    needs = (
+        "two or more participants who have all its values, and differ" if grid.names else "standard errors"
+    )
+    for tests, what in ((pairs, "A difference"), (overall, "An overall effect")):
+        if untested := named(tests[tests["p"].isna()]):
+            yield f"{what} in {untested} has no test, which needs {needs}."
     if not grid.is_factorial:
         yield f"Some combinations of {listing(grid.sizes)} have no trials, so there are no overall tests."

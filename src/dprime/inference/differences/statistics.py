@@ -13,6 +13,8 @@ from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 from dprime.tasks.measures.formulas import quietly
 
 FEW_ITEMS = 30  # from here on, Hillis's degrees of freedom may take the items' variance as known
+NEGLIGIBLE_BIAS = 0.35  # standard errors, at which a 5% test still rejects no more than 6.5%
+_BIAS_MARGIN = 1.5  # for the error in an estimate of the bias
 _NO_SPREAD = 1e-24
 
 
@@ -58,6 +60,14 @@ class Contrast(NamedTuple):
         shared = axes * kept[..., None, :] @ axes.swapaxes(-2, -1)
         own = np.where(items < FEW_ITEMS, _squares(shared) / np.maximum(items - 1, 1), 0)
         return Contrast(self.estimate, self.covariance + shared, np.maximum(self.uncertainty, own))
+
+    @quietly
+    def with_bias(self, bias: np.ndarray) -> "Contrast":
+        """Counts a bias that is not negligible as error, so that it cannot pass for an effect."""
+        share = (bias**2).sum(-1) / _trace(self.covariance)
+        weight = _BIAS_MARGIN**2 * (share > NEGLIGIBLE_BIAS**2)
+        added = bias[..., None] * bias[..., None, :] * weight[..., None, None]
+        return Contrast(self.estimate, self.covariance + added, self.uncertainty * (1 + weight * share) ** 2)
 
     @quietly
     def _variance_and_df(self) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,8 @@ from dprime.errors import listing
 from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
 from dprime.inference.measures.rows import MeasureRows
 from dprime.result import Result, Section
+from dprime.tasks.measures.counted import OUTCOMES
+from dprime.tasks.measures.extremes import expected_bias
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +44,7 @@ class MeasureContrasts(Result):
     def methods(self) -> tuple[str, ...]:
         """Sentences that say how the differences were tested."""
         tests = list(self.pairs["test"].unique())
-        text = [f"Differences are tested by {listing(TEST_NAMES[test] for test in tests)}."]
+        text = [f"Differences, two-sided: {listing(TEST_NAMES[test] for test in tests)}."]
         if "obuchowski_rockette" in tests:
             text.append(
                 f'Participants and the {self.study.items:,} items of column "{self.study.item}" are both '
@@ -103,11 +105,33 @@ def contrasted(rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[
         )
     else:
         items = rows.jackknife(rows.units(study.item), names) if study.item else {}
-        estimates = {name: Estimates(values[name], np.empty(0), items.get(name)) for name in names}
+        bias = _biases(rows, values, names)
+        estimates = {
+            name: Estimates(values[name], np.empty(0), items.get(name), bias.get(name)) for name in names
+        }
     found = differences(
         rows.table.cells, estimates, study, between=between, level=rows.settings.level, symbols=symbols
     )
     return replace(found, notes=(*notes, *found.notes))
+
+
+def _biases(
+    rows: MeasureRows, values: Mapping[str, np.ndarray], names: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """A shift of the criterion alone changes d′ where it brings rates near 0 or 1. A correction that was
+    asked for by name gets the textbook's test.
+    """
+    biases = {name: np.zeros(len(rows.counts)) for name in ("dprime", "c") if name in names}
+    if not biases or rows.settings.correction != "auto" or OUTCOMES[0] not in values:
+        return {}
+    outcomes = np.stack([values[name] for name in OUTCOMES], axis=1)
+    conditions = rows.table.cells[np.isfinite(values["dprime"])]
+    for _, own in conditions.groupby(list(rows.data.study.columns()), observed=True):
+        expected = expected_bias(outcomes[own.index])
+        expected["dprime"] /= np.sqrt(rows.settings.alternatives or 1)
+        for name, bias in biases.items():
+            bias[own.index] = expected[name]
+    return biases
 
 
 @np.errstate(all="ignore")

@@ -19,23 +19,18 @@ def over_participants(rows: MeasureRows, values: Mapping[str, np.ndarray]) -> di
     """
     study, size = rows.data.study, len(rows.counts)
     names = [name for name in values if f"{name}_se" in values]
-
-    def variances(units: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        return {name: found.variances(size) for name, found in rows.jackknife(units, names).items()}
-
-    person, item = rows.units(study.participant), rows.units(study.item)
-    of_people = variances(person)
-    if study.item:
-        both = np.where(item < 0, -1, person * study.items + item)
-        of_items, of_both = variances(item), variances(both)
+    of_people = rows.jackknife(rows.units(study.participant), names)
+    of_items = rows.jackknife(rows.units(study.item), names) if study.item else {}
     widened = {}
     for name in names:
-        (variance, people), se = of_people[name], values[f"{name}_se"]
+        (variance, people), se = of_people[name].variances(size), values[f"{name}_se"]
         variance = np.maximum(variance, se**2)
         contrast = Contrast(values[name][:, None], variance[:, None, None], variance**2 / (people - 1))
-        if study.item:
-            shared = np.where(people > 1, (of_items[name][0] - of_both[name][0]) * people / (people - 1), 0)
-            contrast = contrast.with_items(shared[:, None, None], of_items[name][1])
+        if of_items:  # both jackknives hold the noise of the trials
+            shared, items = of_items[name].variances(size)
+            contrast = contrast.with_items(
+                ((shared - se**2) * people / (people - 1).clip(1))[:, None, None], items
+            )
         test = contrast.t_test(rows.settings.level)
         own = {f"{name}_se": test.se}
         if f"{name}_lower" in values:

@@ -13,7 +13,7 @@ from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.roles import with_study
 from dprime.data.trials import Table
-from dprime.errors import InputError, listing, option, unknown
+from dprime.errors import InputError, listing, on_command_line, option, unknown
 from dprime.inference.measures.contrasts import MeasureContrasts, contrasted
 from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.rows import MeasureRows
@@ -162,11 +162,10 @@ class Measures(Result):
 
     def methods(self) -> tuple[str, ...]:
         """Sentences that say how the measures were computed."""
-        answers = self.data.task.answers
-        settings, ratings, text = self.settings, len(answers) * self.data.task.has_roc, []
-        if ratings > 2 and "hit_rate" in self.values:
-            text.append(f"Ratings from {self.yes_rating} to {answers[-1]} count as yes.")
-        if settings["alternatives"] and ratings:
+        settings, task, text = self.settings, self.data.task, []
+        if task.is_rated and "hit_rate" in self.values:
+            text.append(f"Ratings from {self.yes_rating} to {task.answers[-1]} count as yes.")
+        if settings["alternatives"] and task.has_roc:
             text.append("Two-interval task: d′, d_a and meta-d′ are divided by √2; the others are not.")
         elif settings["alternatives"]:
             text.append(f"d′ is that of an unbiased choice among {settings['alternatives']} alternatives.")
@@ -178,14 +177,14 @@ class Measures(Result):
         if "d_a" in self.values:
             text.append("d_a and A_z come from the unequal-variance model, fitted by maximum likelihood.")
         if "metad" in self.values:
-            padding = f" and 1/{ratings} added to each count" if settings["metad_padding"] else ""
+            padding = f" and 1/{len(task.answers)} added to each count" if settings["metad_padding"] else ""
             text.append(
                 f"Meta-d′ holds d′ and c at their yes/no values, with the {settings['metad_criterion']} "
                 f"criterion{padding}."
             )
         if units := settings.get("jackknife"):
             text.append(
-                "These are the measures of the summed table, not of the typical participant, for which pass "
+                "These are the measures of the summed table, not of the typical participant, for which add "
                 f"{option('by', units[0])}. Their errors come from a jackknife over {listing(units)}."
             )
         return tuple(text)
@@ -235,11 +234,15 @@ class Measures(Result):
             tables = {"Measures": {symbol: self.values[name] for name, symbol in self.symbols.items()}}
         if self.corrected:
             next(iter(tables.values()))["corrected"] = np.where(self.values["corrected"], "yes", "")
-        more = ("Counts, standard errors and intervals are in to_frame(), --json and -o measures.csv.",)
+        full, tests = "to_frame()", "contrast()"
+        if on_command_line.get():
+            full, tests = "--json and -o measures.csv", "--contrast MEASURE"
+        more = [f"Counts, standard errors and intervals are in {full}."]
+        more += [f"{tests} tests the differences."] * bool(self.data.study.factors)
         sections = [
             Section(
                 title,
-                text=() if place else more,
+                text=() if place else (" ".join(more),),
                 table=pd.concat([self.table.cells, pd.DataFrame(part)], axis=1),
             )
             for place, (title, part) in enumerate(tables.items())

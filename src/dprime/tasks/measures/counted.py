@@ -9,6 +9,7 @@ import numpy as np
 from dprime.errors import option
 from dprime.tasks.measures import areas, formulas
 
+OUTCOMES = ("hits", "misses", "false_alarms", "correct_rejections")
 _NAMES = {"auto": "log-linear", "loglinear": "log-linear", "half": "1/(2N)"}
 _HOW = {"log-linear": "0.5 added to each count", "1/(2N)": "a count of 0 taken as 0.5"}
 
@@ -88,7 +89,7 @@ def _delta_se(
 def yes_no(counts: np.ndarray, correction: str, z: float) -> MeasureColumns:
     """`counts` has the shape (rows, noise and signal, no and yes)."""
     (rejections, alarms), (misses, hits) = counts.transpose(1, 2, 0)
-    outcomes = {"hits": hits, "misses": misses, "false_alarms": alarms, "correct_rejections": rejections}
+    outcomes = dict(zip(OUTCOMES, (hits, misses, alarms, rejections), strict=True))
     trials = (hits + misses, alarms + rejections)
     raw = formulas.rates(hits, misses, alarms, rejections)
     both = (trials[0] > 0) & (trials[1] > 0)
