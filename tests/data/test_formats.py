@@ -16,7 +16,7 @@ import pytest
 
 import dprime as dp
 from dprime.data.findings import findings
-from dprime.data.tables import delimited, files
+from dprime.data.tables import content, delimited
 from dprime.data.tables.labels import numbers
 
 FRAME = pd.DataFrame(
@@ -94,7 +94,7 @@ def test_an_encoding_and_a_separator_can_be_named(write):
     path = write("cue:stimulus:response\nТопа:old:old".encode("cp1251"))
     assert dp.read(path, encoding="cp1251", separator=":").rows["cue"][0] == "Топа"
     for options in ({"encoding": "utf-8"}, {"encoding": "klingon"}, {"separator": "::"}):
-        with pytest.raises(dp.InputError, match=f"--{next(iter(options))}"):
+        with pytest.raises(dp.InputError, match=f"{next(iter(options))}="):
             dp.read(path, **options)
 
 
@@ -103,14 +103,14 @@ def test_a_comma_that_may_group_thousands_is_not_taken_for_a_decimal(read):
 
 
 @pytest.mark.parametrize(
-    ("content", "name", "message"),
+    ("text", "name", "message"),
     [
         ("", "a.csv", "empty"),
         (HEADER, "a.csv", "no rows"),
         (TEXT.replace("0.75", "0,75"), "a.csv", "row 4 has 5 cells"),
         (TEXT.replace("0.75", '"0.75'), "a.csv", "quotation mark in line 4"),
         (TEXT.replace("0.75", '"0.75').replace("0.625", '"0.625'), "a.csv", "quotation mark in line 4"),
-        (TEXT.encode("utf-16-le"), "a.csv", "--encoding"),
+        (TEXT.encode("utf-16-le"), "a.csv", "encoding="),
         (TEXT, "a.xlsx", "as a workbook"),
         (TEXT, "a.sav", "as an SPSS"),
         (TEXT, "a.parquet", "as Parquet"),
@@ -125,13 +125,13 @@ def test_a_comma_that_may_group_thousands_is_not_taken_for_a_decimal(read):
     ],
     ids=range(13),
 )
-def test_a_broken_file_is_named_with_the_cause(write, content, name, message):
+def test_a_broken_file_is_named_with_the_cause(write, text, name, message):
     with pytest.raises(dp.InputError, match=f"^{name}: .*{message}"):
-        dp.read(write(content, name))
+        dp.read(write(text, name))
 
 
 def test_a_file_beyond_the_limit_is_refused_also_when_packed(write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(content, "MAX_BYTES", 1000)
     for path in (write(TEXT * 20), write(gzip.compress(TEXT.encode() * 20), "a.csv.gz")):
         with pytest.raises(dp.InputError, match="larger than the limit"):
             dp.read(path)
@@ -169,7 +169,7 @@ def test_a_workbook_s_notes_are_passed_over_and_two_tables_need_a_choice(tmp_pat
     assert_is_the_table(dp.read(path))
     with pd.ExcelWriter(path, mode="a", engine="openpyxl") as book:
         FRAME.head(2).to_excel(book, sheet_name="Exp 2", index=False)
-    with pytest.raises(dp.InputError, match='--sheet "Exp 1"'):
+    with pytest.raises(dp.InputError, match='sheet="Exp 1"'):
         dp.read(path)
     assert_is_the_table(dp.read(path, sheet="exp 1"))
 

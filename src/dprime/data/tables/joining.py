@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dprime.data.names import PARTICIPANT, find_column, plain, usual
-from dprime.data.tables import formats
-from dprime.data.tables.header import Part
-from dprime.data.tables.labels import labelled
+from dprime.data.tables.frames import is_frame as is_frame
+from dprime.data.tables.labels import key, labelled
+from dprime.data.tables.options import FileOptions
+from dprime.data.tables.part import Part
 from dprime.data.tables.sheet import Sheet
+from dprime.data.tables.spelling import find_column, plain
 from dprime.data.tables.tidying import MANY_LABELS, tidy
 from dprime.errors import InputError, listing
 
@@ -25,44 +26,14 @@ FILE_COLUMN = "file"
 UNNAMED = "column "  # and its place, counted from 1
 
 
-def is_frame(source: object) -> bool:
-    return (
-        isinstance(source, pd.DataFrame | Mapping)
-        or hasattr(source, "__arrow_c_stream__")
-        or _is_lazy(source)
-    )
+def sheet_of_frame(frame: Any, categories: Any, participant: Any) -> Sheet:
+    from dprime.data.counting.options import Options
+    from dprime.data.tables.reading import former
+
+    return former(frame, Options(participant=participant), categories)
 
 
-def _is_lazy(source: object) -> bool:
-    return hasattr(type(source), "collect")  # as Polars' LazyFrame has
-
-
-def sheet_of_frame(frame: Any, categories: Collection[str], participant: str | None) -> Sheet:
-    frame = frame.collect() if _is_lazy(frame) else frame
-    try:
-        part = formats.from_frame("", pd.DataFrame(frame) if isinstance(frame, Mapping) else frame)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"The data frame cannot be read: {error}") from None
-    sheet = join([part], None, categories, participant)
-    if not isinstance(frame, pd.DataFrame):
-        return sheet
-    # A categorical's own order decides which level is a formula's reference.
-    ordered = {
-        name: sheet.frame[name].cat.reorder_categories(order)
-        for name, column in frame.items()
-        if isinstance(column.dtype, pd.CategoricalDtype)
-        and name in sheet.frame
-        and sheet.frame[name].dtype != float
-        if set(order := list(map(str, column.cat.remove_unused_categories().cat.categories)))
-        == set(sheet.frame[name].cat.categories)
-    }
-    return replace(sheet, frame=sheet.frame.assign(**ordered))
-
-
-def join(
-    parts: Sequence[Part], stems: Sequence[str] | None, categories: Collection[str], participant: str | None
-) -> Sheet:
-    """With `stems`, a first column says which file each row is from."""
+def join(parts: Sequence[Part], options: FileOptions) -> Sheet:
     spellings: dict[str, str] = {}
     headings: dict[tuple[str, ...], list[str]] = {}
     repeated: list[str] = []
@@ -73,7 +44,6 @@ def join(
             headings[header] = _headings(header, spellings, repeated)
         tables.append(part.table.rename_columns(headings[header]))
     table = _stacked(tables)
-    sizes = [len(part.table) for part in parts]
     empty, headers = _rows_like(table, blank=True), _rows_like(table, blank=False)
     headers = np.setdiff1d(headers, empty)
     index: pd.Index = pd.RangeIndex(len(table))
@@ -86,28 +56,88 @@ def join(
             f"{listing(part.name for part in parts) or 'The data frame'}: there are no rows of data."
         )
 
-    columns, joined = _tidied(table, categories, participant)
-    counts = dict.fromkeys(name for part in parts for name in part.counts)
+    columns, joined = _tidied(table, options)
     lacking = {
         name: absent
         for name in (columns if len(headings) > 1 else ())
         if (absent := [part.name for part in parts if name not in headings[tuple(part.table.column_names)]])
     }
-    if stems is not None:
-        name = FILE_COLUMN if FILE_COLUMN not in map(plain, columns) else "source_file"
-        of_part = tidy(pa.chunked_array([stems]), stems, as_labels=True)[0]
-        codes = np.repeat(pd.Categorical(of_part).codes, sizes)[index]
-        columns = {name: labelled(codes, pd.Categorical(of_part).categories.astype(str)), **columns}
+
+    def merged(declared: Iterable[Mapping[str, Iterable[str]]]) -> dict[str, tuple[str, ...]]:
+        values: dict[str, dict[str, None]] = {}
+        for name, some in chain.from_iterable(one.items() for one in declared):
+            values.setdefault(find_column(name, columns) or name, {}).update(dict.fromkeys(some))
+        return {name: tuple(some) for name, some in values.items()}
+
+    for name, order in merged(part.orders for part in parts).items():
+        if isinstance(columns.get(name), pd.Categorical):
+            columns[name] = _in_order(columns[name], order)
     return Sheet(
         pd.DataFrame(columns, index=index, copy=False),
         tuple(part.name for part in parts),
-        np.cumsum([0, *sizes[:-1]]),
+        np.cumsum([0, *(len(part.table) for part in parts[:-1])]),
         np.array([part.first_row for part in parts]),
         lacking,
         tuple(repeated),
         joined,
         {"the header is repeated": len(headers)} if len(headers) else {},
-        tuple(dict.fromkeys(find_column(name, columns) or name for name in counts)),
+        tuple(merged(dict.fromkeys(part.counts, ()) for part in parts)),
+        _value_labels(parts, columns),
+        merged(part.declared_missing for part in parts),
+        _notes(parts),
+        _weights(parts, columns),
+        unread=dict(sum((Counter(part.unread) for part in parts if part.unread), Counter())),
+    )
+
+
+def by_part(labels: Sequence[str], sheet: Sheet) -> pd.Categorical:
+    """A column in which each row has the label of its part."""
+    of_part = pd.Categorical(tidy(pa.chunked_array([labels]), labels, as_labels=True)[0])
+    index = sheet.frame.index
+    sizes = np.diff(np.searchsorted(index, [*sheet.starts, index[-1] + 1]))
+    return labelled(np.repeat(of_part.codes, sizes), of_part.categories)
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    return free_name(f"source_{name}", taken) if plain(name) in map(plain, taken) else name
+
+
+def _in_order(column: pd.Categorical, order: Sequence[str]) -> pd.Categorical:
+    """The declared order of levels decides which is a formula's reference."""
+    places = {key(level): place for place, level in enumerate(order)}
+    return column.reorder_categories(
+        sorted(column.categories, key=lambda one: places.get(key(one), len(order)))
+    )
+
+
+def _value_labels(parts: Sequence[Part], columns: Collection[str]) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    for part in parts:
+        for name, labels in part.value_labels.items():
+            known = found.setdefault(find_column(name, columns) or name, {})
+            known |= labels | known
+    return found
+
+
+def _weights(parts: Sequence[Part], columns: Collection[str]) -> str | None:
+    declared = {part.weights and find_column(part.weights, columns): part.name for part in parts}
+    if len(declared) > 1:
+        raise InputError(
+            f"{listing(declared.values())} are not weighted by the same column. Save them alike."
+        )
+    return next(iter(declared))
+
+
+def _notes(parts: Sequence[Part]) -> tuple[str, ...]:
+    """For each subject the first file's note, and the other files that have one."""
+    by_subject: dict[str, dict[str, str]] = {}
+    for part in parts:
+        for subject, note in part.notes.items():
+            by_subject.setdefault(subject, {}).setdefault(part.file, note)
+    return tuple(
+        f"{first}: {notes[first]}" + f" Likewise {listing(others, 4)}." * bool(others)
+        for notes in by_subject.values()
+        for first, *others in [notes]
     )
 
 
@@ -124,14 +154,11 @@ def _stacked(tables: list[pa.Table]) -> pa.Table:
     return table.combine_chunks() if table.nbytes < 2**28 else table
 
 
-def _tidied(
-    table: pa.Table, categories: Collection[str], participant: str | None
-) -> tuple[dict[str, Any], dict[str, list[str]]]:
+def _tidied(table: pa.Table, options: FileOptions) -> tuple[dict[str, Any], dict[str, list[str]]]:
     """The columns that have a name or a value, and for each the spellings that were read as others."""
 
     def one(name: str) -> tuple[Any, list[str]]:
-        names_people = bool(usual([*PARTICIPANT, [plain(participant or "")]], [name]))
-        return tidy(table[name], categories, as_labels=names_people)
+        return tidy(table[name], options.keep_case, as_labels=options.names_people(name))
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         each = pool.map if len(table) > MANY_LABELS else map

@@ -16,7 +16,8 @@ from dprime.errors import listing
 MANY_FRACTIONS = 100  # a column with more distinct values, not all whole, holds measurements
 GUARD = r"^'([-=+@])"  # the apostrophe that keeps a spreadsheet from computing a label
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
-NO_VALUE = ("na", "n/a", "#n/a", "nan", "none", "null", ".", "-", "<na>", "undefined", "[]", "#null!")
+_CELL_ERRORS = ("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+NO_VALUE = ("na", "n/a", "nan", "none", "null", ".", "-", "<na>", "undefined", "[]", *_CELL_ERRORS)
 
 
 def key(label: object) -> str:

@@ -7,16 +7,16 @@ from collections import Counter
 
 import pyarrow as pa
 
-from dprime.data.counting.counts import faults, why_no_count
-from dprime.data.tables.header import Part, check_width
 from dprime.data.tables.labels import key, quoted
+from dprime.data.tables.part import NoTableError, Part, check_size
 from dprime.errors import InputError, listing
 
 _Lines = list[tuple[int, str]]  # each with its number in the file
 _ENTRY = re.compile(r"(\S+)\s+([-+]?[\d.,]+)")
+_COUNT = re.compile(r"\+?\d+([.,]0*)?")
 
 
-def read_mdt(name: str, text: str) -> Part:
+def read_mdt(text: str) -> Part:
     """One row per data set, with its title in the column `dataset`."""
     blocks: list[_Lines] = [[]]
     for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
@@ -26,15 +26,14 @@ def read_mdt(name: str, text: str) -> Part:
             blocks[-1].append((number, line))
     blocks = [block for block in blocks if block]
     if not blocks:
-        raise InputError("it is empty.")
+        raise NoTableError("it is empty.")
 
     titles = [block[0][1] for block in blocks]
     sets = [_entries(block) for block in blocks]
     categories = list(dict.fromkeys(category for entries in sets for _, category, _ in entries))
-    check_width(len(categories))
+    check_size(len(categories), len(sets))
     for title, entries in zip(titles, sets, strict=True):
         _check_complete(title, entries, categories)
-    _check_counts([entry for entries in sets for entry in entries])
 
     uses = Counter(map(key, titles))
     titles = [
@@ -43,9 +42,7 @@ def read_mdt(name: str, text: str) -> Part:
     counts = [{category: count for _, category, count in entries} for entries in sets]
     columns = [titles, *([one[category] for one in counts] for category in categories)]
     headings = ["title" if "dataset" in categories else "dataset", *categories]
-    return Part(
-        name, pa.table([pa.array(column) for column in columns], names=headings), 1, tuple(categories)
-    )
+    return Part(pa.table([pa.array(column) for column in columns], names=headings), counts=tuple(categories))
 
 
 def _entries(block: _Lines) -> list[tuple[int, str, str]]:
@@ -58,18 +55,16 @@ def _entries(block: _Lines) -> list[tuple[int, str, str]]:
                 f"line {number} should hold a category and its count, but is {quoted([line])}. "
                 "A data set is one title line, its counts, and a line of = signs."
             )
+        if not _COUNT.fullmatch(entry[2]):
+            raise InputError(
+                f"line {number} gives category {entry[1]} the count {entry[2]}. "
+                "A count is a whole number from 0 up, with no thousands separator."
+            )
         entries.append((number, entry[1], entry[2]))
     number, title = block[0]
     if (entry := _ENTRY.fullmatch(title)) and (entry[1], entries[0][1]) == ("1", "2"):
         raise InputError(f"line {number} holds a count where the data set's title belongs. Add a title line.")
     return entries
-
-
-def _check_counts(entries: list[tuple[int, str, str]]) -> None:
-    unsound = faults([count for _, _, count in entries])[1]
-    if unsound.any():
-        number, category, count = entries[unsound.argmax()]
-        raise InputError(f"line {number} gives category {category} the count {count}. {why_no_count(count)}")
 
 
 def _check_complete(title: str, entries: list[tuple[int, str, str]], categories: list[str]) -> None:

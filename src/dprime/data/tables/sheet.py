@@ -12,7 +12,7 @@ import pandas as pd
 
 from dprime.data.tables.labels import coded, quoted
 from dprime.data.tables.spelling import find_column, usual
-from dprime.errors import InputError, listing, unknown
+from dprime.errors import InputError, listing, option, unknown
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class Sheet:
     participant: str | None = None  # the column that was made from paths or from several columns
     paths: tuple[Path, ...] = ()  # the files read
     unread: dict[str, int] = field(default_factory=dict)  # not among the rows, as in {"hidden sheet": 1}
+    without_trials: tuple[str, ...] = ()  # the parts that `skip_empty` would leave out
 
     @property
     def columns(self) -> list[str]:
@@ -63,16 +64,18 @@ class Sheet:
         if found is None:
             raise self.error("t" + str(unknown("column", name, self.columns))[1:])
         if found in self.lacking:
+            advice = "Rename the column there, or name only the files that belong together."
+            if set(self.lacking[found]) <= set(self.without_trials):
+                advice = f"To leave out files that hold no trials, pass {option('skip_empty', True)}."
             raise self.error(
-                f'the files\' columns differ: "{found}" is not in {listing(self.lacking[found], 6)}. '
-                "Rename the column there, or name only the files that belong together."
+                f'the files\' columns differ: "{found}" is not in {listing(self.lacking[found], 6)}. {advice}'
             )
         if found in self.repeated:
             raise self.error(f'more than one column is called "{found}". Rename all but one.')
         return found
 
     def pick(
-        self, given: str | None, tiers: Iterable[Collection[str]], option: str, taken: Collection[object] = ()
+        self, given: str | None, tiers: Iterable[Collection[str]], role: str, taken: Collection[object] = ()
     ) -> str | None:
         """The column that was named for a role, or else the only one with a usual name for it."""
         if given is not None:
@@ -80,8 +83,8 @@ class Sheet:
         found = usual(tiers, (name for name in self.columns if name not in taken))
         if len(found) > 1:
             raise self.error(
-                f"columns {quoted(found)} could each be the {option}. "
-                f"Choose one, as in --{option} {found[0]}."
+                f"columns {quoted(found)} could each be the {role}. "
+                f"Choose one, as in {option(role, found[0])}."
             )
         return self.column(found[0]) if found else None
 
