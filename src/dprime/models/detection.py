@@ -100,7 +100,7 @@ def located(definition: Definition, location: str) -> Definition:
     """With the location "signal", the axis has its zero at the signal, and the noise lies d below it."""
     if location != "signal":
         return definition
-    shift = {place: place + separation(D.symbol) for place in (CRITERION.symbol, EVIDENCE)}
+    shift = {place: place + separation(D.symbol) for place in (*definition.thresholds, EVIDENCE)}
     criterion = replace(
         CRITERION,
         meaning="the middle threshold, measured from the signal distribution",
