@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,11 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """The folder of public data sets, which the project does not ship."""
+    """The folder of public data sets, which the project does not ship. CI must not pass without them."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the public data sets are not in ../shared/data")
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the public data sets are not in ../shared/data")
     return folder
 
 

@@ -86,7 +86,8 @@ def test_every_kind_of_term(formulas):
 
 @pytest.mark.parametrize("dist", ["logistic", "gumbel_min", "gumbel_max"])
 def test_every_distribution(dist):
-    check(simulated_problem({"participants": 5, "ratings": 4}, dp.metad(dist=dist), ()))
+    formulas = ["* ~ 1 + (1 | participant)"]
+    check(simulated_problem({"participants": 5, "ratings": 4}, dp.metad(dist=dist), formulas))
 
 
 def problem_of(name, participants, trials):
@@ -112,8 +113,9 @@ def test_every_model(name):
 def test_sampling_recovers_every_model(name):
     problem, truth = problem_of(name, 3, 2000)
     posterior = sample_problem(problem, draws=100, seed=1)
-    means = posterior.coefficients.query("kind == 'fixed'")
-    assert (abs(means["mean"] - truth[: len(means)]) < 3 * means["sd"]).all()
+    # From the draws, since the table withholds what one condition cannot identify.
+    errors = (posterior.draws - truth)[..., : len(problem.hierarchy.fixed)]
+    assert (abs(errors.mean(axis=(0, 1))) < 3 * errors.std(axis=(0, 1), ddof=1)).all()
     # Priors alone would pass that, but not this. It also holds where one condition cannot identify the model.
     for draw in posterior.draws[:, -1]:
         np.testing.assert_allclose(
