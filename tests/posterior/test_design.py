@@ -103,7 +103,7 @@ def test_levels_of_bias_identify_the_shape_as_fixed_or_as_group_effects():
     ],
 )
 def test_an_omission_leads_the_result_and_its_advice_mends_it(spread, formula, advice):
-    data = study(1, participants=16, trials=30, people=0.8, **spread)
+    data = study(2, trials=30, people=0.6, **spread)
     posterior = dp.sample("evsd", data, formula, **QUICK)
     assert advice in " ".join(posterior.omissions)
     assert posterior.sections()[0].warnings[0] == posterior.omissions[0] == posterior.estimates().warnings[0]

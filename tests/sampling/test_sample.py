@@ -1,5 +1,6 @@
 import _thread
 import threading
+from dataclasses import replace
 
 import arviz
 import numpy as np
@@ -104,6 +105,14 @@ def test_a_run_that_cannot_converge_stops_at_the_cap(monkeypatch):
     posterior = dp.sample("ght", dp.from_counts([75_000, 25_000, 30_000, 20_000]), seed=1)
     assert posterior.draws.shape[1] == 600
     assert posterior.warnings
+
+
+def test_an_interrupt_is_passed_on_where_asked(monkeypatch):
+    cut_short = lambda *given: replace(schedule.draw(*given), interrupted=True)  # noqa: E731
+    monkeypatch.setattr("dprime.inference.bayes.run.draw", cut_short)
+    assert dp.sample("1ht", [75, 25, 30, 20], draws=20).interrupted
+    with pytest.raises(KeyboardInterrupt):
+        dp.sample("1ht", [75, 25, 30, 20], draws=20, keep_interrupted=False)
 
 
 def test_an_interrupt_keeps_the_draws_of_every_chain():

@@ -65,5 +65,6 @@ def shared_apart(data: Data, labels: pd.DataFrame, counts: np.ndarray) -> tuple[
     rows = rows.iloc[:, :-1]
     subset = rows.groupby(list(labels), observed=True, dropna=False).ngroup().to_numpy()
     apart = np.zeros((*counts.shape[:-2], subset.max() + 1, counts.shape[-1]), counts.dtype)
-    np.add.at(apart, (..., subset[row], np.arange(counts.shape[-1])), counts)
+    for own, places in enumerate(subset[row]):
+        apart[..., places, np.arange(len(places))] += counts[..., own, :]
     return rows.iloc[np.unique(subset, return_index=True)[1]].reset_index(drop=True), apart
