@@ -159,7 +159,7 @@ def test_a_stray_fraction_does_not_stretch_the_scale(refusal):
 
 @pytest.mark.parametrize("third", ["timeout", "2", "-1", "99"])
 def test_a_third_answer_does_not_make_ratings(refusal, third):
-    assert f"--missing {third}" in refusal(f"stimulus,response / 1,1 / 0,0 / 1,0 / 1,{third}")
+    assert f"--missing response={third}" in refusal(f"stimulus,response / 1,1 / 0,0 / 1,0 / 1,{third}")
 
 
 @pytest.mark.parametrize("bad", ["-3", "2.5", "", "NA", "many", "1e15", '"1,000"', "1.000", "1 000"])
@@ -227,7 +227,7 @@ def test_two_readings_stop_with_the_option_that_settles_it(refusal, text, option
 def test_a_slider_is_binned_only_on_request_and_the_cuts_are_recorded():
     confidence = np.linspace(0.01, 0.99, 120).round(4)
     frame = {"stimulus": [0, 1] * 60, "response": [0, 1, 1] * 40, "confidence": confidence}
-    with pytest.raises(dp.InputError, match="--bins"):
+    with pytest.raises(dp.InputError, match="bins=3"):
         dp.fit("uvsd", dp.read(frame))
     data = dp.read(frame, bins=3)
     assert data.account.bins == pytest.approx([confidence[39:41].mean(), confidence[79:81].mean()])

@@ -122,9 +122,8 @@ def test_a_reversed_scale_is_asked_about_and_not_flipped():
     assert data.tabulate().counts.tolist() == [[2, 3, 5, 5, 3, 2]]
 
 
-def test_a_scale_that_seems_to_lack_its_first_rating(read):
-    data = read("stimulus,rating / new,2 / new,3 / old,3 / new,4 / old,5 / old,6")
-    assert "pass --scale 1..6" in findings(data)[0]
+def test_a_scale_that_seems_to_lack_its_first_rating(refusal):
+    assert "pass --scale 1..6" in refusal("stimulus,rating / new,2 / new,3 / old,3 / new,4 / old,5 / old,6")
 
 
 def blocks(shares, trials=400):

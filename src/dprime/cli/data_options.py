@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,8 +28,13 @@ READING = [
     ("confidence_scale", "V1,V2,…", "The confidence values, from least to most sure."),
     ("scale", "V1,V2,…", "The ratings, from sure noise to sure signal. 6..1 is a reversed scale."),
     ("bins", "N|CUT,CUT,…", "Cut a slider into N equally full bins, or at these values."),
+    (
+        "outcomes",
+        "H,M,FA,CR",
+        "The columns, or labels, for hits, misses, false alarms and correct rejections.",
+    ),
     ("count", "COL", "The column that says how many trials a row stands for."),
-    ("participant", "COL", 'The column that names participants; "file" or "row" for one in each.'),
+    ("participant", "COL", 'The column, or columns, that name participants; or "file", "folder" or "row".'),
     ("item", "COL", "The column that names items, such as words, images or cases."),
     ("header", "ROW", "The row that holds the columns' names, if it is misjudged."),
     ("sheet", "NAME", "The sheet of a workbook."),
@@ -36,7 +42,7 @@ READING = [
     ("encoding", "NAME", "The encoding of a text file, if not Unicode or Windows-1252."),
 ]
 REPEATABLE = [
-    ("missing", "VALUE", 'Leave out rows with this stimulus, answer or confidence; "" for blanks.'),
+    ("missing", "[COL=]VALUE", 'Leave out rows with this stimulus, answer or confidence; "" for blanks.'),
     ("where", "COL=VALUE", "Keep only these rows. Also COL!=VALUE, COL>NUMBER, and COL for filled."),
 ]
 _COUNTS = [
@@ -46,10 +52,13 @@ _COUNTS = [
 ]
 FLAGS = [
     ("no_confidence", "Read the answers alone, although there is a confidence column."),
+    ("no_count", "Take each row as one trial, although a column may count trials."),
+    ("no_participant", "Take all trials as one person's."),
     ("no_item", "Do not treat any column as items."),
     ("skip_empty", "Leave out, and count, the files that hold no trials."),
     ("keep_practice", "Use rows that look like practice trials."),
 ]
+_SWITCHES = [name.removeprefix("no_") for name, _ in FLAGS if name.startswith("no_")]
 
 
 @dataclass(frozen=True)
@@ -117,6 +126,26 @@ def _parameters() -> list[inspect.Parameter]:
     ]
 
 
+def _add_command(
+    error: InputError, context: typer.Context, paths: Sequence[str], own: Collection[str]
+) -> None:
+    """Ends open questions with the user's command, as it would be with each first choice."""
+    from dprime.data.account import option_words
+    from dprime.data.counting.questions import OpenQuestions
+
+    if not isinstance(error, OpenQuestions):
+        return
+    words = ["dprime", str(context.info_name), *paths]
+    for parameter in context.command.params:
+        value = context.params.get(str(parameter.name))
+        if parameter.name not in own or value in (None, (), [], parameter.default):
+            continue
+        flag = max(parameter.secondary_opts if value is False else parameter.opts, key=len)
+        for one in value if isinstance(value, list | tuple) else [value]:
+            words += [flag] if isinstance(one, bool) else [flag, str(one)][not flag.startswith("-") :]
+    error.call = shlex.join([*words, *option_words(error.options)])
+
+
 def with_data(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command DATA and every data option, which it receives as its parameter `source: Source`."""
     signature = inspect.signature(command, eval_str=True)
@@ -129,14 +158,19 @@ def with_data(command: Callable[..., None]) -> Callable[..., None]:
     added = [parameter for parameter in _parameters() if parameter.name not in signature.parameters]
 
     @functools.wraps(command)
-    def run(**arguments: Any) -> None:
+    def run(context: typer.Context, **arguments: Any) -> None:
         values = {parameter.name: arguments.pop(parameter.name) for parameter in added}
         options = {name: value for name, value in values.items() if value not in (None, False, [])}
         paths = tuple(options.pop("data_paths", ()))
         counts = {name: options.pop(name) for name, _, _ in _COUNTS if name in options}
-        options |= {name: False for name in ("confidence", "item") if options.pop(f"no_{name}", False)}
-        command(source=Source(paths, counts, options), **arguments)
+        options |= {name: False for name in _SWITCHES if options.pop(f"no_{name}", False)}
+        try:
+            command(source=Source(paths, counts, options), **arguments)
+        except InputError as error:
+            _add_command(error, context, paths, arguments)
+            raise
 
+    own.append(inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context))
     run.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +47,7 @@ class Account:
     scale: tuple[str, ...] = ()  # each rating as the data spell it
     bins: tuple[float, ...] = ()  # the cuts between a slider's bins
     warnings: tuple[str, ...] = ()
+    unread: dict[str, int] = field(default_factory=dict)  # what is not among the rows, such as hidden sheets
 
     @property
     def has_confidence(self) -> bool:
@@ -59,25 +61,18 @@ class Account:
         names = [Path(file.path).name for file in self.files]
         origin = f" from {names[0] if len(names) == 1 else f'{len(names):,} files'}" if names else ""
         read = f"Read {counted(self.rows_read, 'row')}{origin}"
-        if not self.left_out:
-            return (f"{read} and left none out.", *self.reading)
         reasons = listing(f"{rows:,} where {reason}" for reason, rows in self.left_out.items())
-        return (f"{read} and used {self.rows_used:,}. Left out: {reasons}.", *self.reading)
+        if reasons:
+            read += f" and used {self.rows_used:,}. Left out: {reasons}"
+        elif not self.unread:
+            read += " and left none out"
+        if self.unread:
+            read += f". Not read: {listing(counted(number, noun) for noun, number in self.unread.items())}"
+        return (f"{read}.", *self.reading)
 
     def arguments(self) -> list[str]:
         """The command-line words that read the same data in the same way."""
-        words = list(self.sources)
-        for name, value in self.options.items():
-            flag = "--" + name.replace("_", "-")
-            if value is False:
-                words.append(f"--no-{name}")
-            elif value is True:
-                words.append(flag)
-            elif name in ("where", "missing"):
-                words += [word for item in value for word in (flag, item)]
-            else:
-                words += [flag, ",".join(map(str, value)) if isinstance(value, list) else str(value)]
-        return words
+        return [*self.sources, *option_words(self.options)]
 
     def command(self) -> str:
         """`arguments`, quoted for a shell."""
@@ -88,6 +83,7 @@ class Account:
             "rows_read": self.rows_read,
             "rows_used": self.rows_used,
             "left_out": dict(self.left_out),
+            "unread": dict(self.unread),
             "reading": list(self.reading),
             "sources": list(self.sources),
             "options": dict(self.options),
@@ -95,6 +91,20 @@ class Account:
             "bins": list(self.bins),
             "warnings": list(self.warnings),
         }
+
+
+def option_words(options: Mapping[str, Any]) -> list[str]:
+    """Keywords of `read` as words of the command line."""
+    words = []
+    for name, value in options.items():
+        flag = "--" + "no-" * (value is False) + name.replace("_", "-")
+        if isinstance(value, bool):
+            words.append(flag)
+        elif name in ("where", "missing"):
+            words += [word for item in value for word in (flag, item)]
+        else:
+            words += [flag, ",".join(map(str, value)) if isinstance(value, list) else str(value)]
+    return words
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from dprime.data.account import InputFile
 from dprime.data.trials import Table, Trials
-from dprime.errors import listing
+from dprime.errors import listing, option
 from dprime.tasks.measures.areas import empirical_area
 
 _CHANCE_BYTES = 200
@@ -31,7 +31,7 @@ def findings(data: Trials) -> tuple[str, ...]:
     elif data.participant and 0 < data.rows[data.participant].nunique() == 1 < len(data.account.files):
         found.append(
             f'All {len(data.account.files)} files name the same participant in column "{data.participant}". '
-            "If each file is another person, pass --participant file."
+            f"If each file is another person, pass {option('participant', 'file')}."
         )
     if not data.task.has_roc:
         return tuple(found)
@@ -65,18 +65,13 @@ def _about_all(counts: np.ndarray, data: Trials) -> list[str]:
     found = []
     area = empirical_area(*counts)
     if area < 0.5:
-        option = "--scale" if counts.shape[1] > 2 else "--yes"
-        advice = f" If so, state it with {option} or --signal." if data.account.rows_read else ""
+        ways = f"{option('scale' if data.task.is_rated else 'yes')} or {option('signal')}"
+        advice = f" If so, state it with {ways}." if data.account.rows_read else ""
         what = "Is the scale reversed?" if counts.shape[1] > 2 else "Are the answers reversed?"
         found.append(f"Performance is below chance (area {area:.3f}). {what} Nothing was flipped.{advice}")
-    scale = data.account.scale
-    if len(scale) > 2 and scale[:2] in (("2", "3"), ("3", "4")) and "scale" not in data.account.options:
-        found.append(
-            f"The lowest rating is {scale[0]}. If the scale starts at 1, pass --scale 1..{scale[-1]}."
-        )
     unused = np.flatnonzero(~counts.any(axis=0))
     if len(unused) and counts.shape[1] > 2:
-        points = [scale[place] if scale else place + 1 for place in unused]
+        points = [data.task.answers[place] for place in unused]
         found.append(f"No trial has the rating {listing(points)}, which keeps its place on the scale.")
     return found
 

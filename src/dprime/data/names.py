@@ -1,13 +1,22 @@
-"""The column names and labels that need no explaining."""
+"""The column names and labels that need no explaining. Each task declares those of its own columns."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+
+from dprime.data.tables.spelling import find_column as find_column
+from dprime.data.tables.spelling import plain as plain
+from dprime.data.tables.spelling import usual as usual
+from dprime.tasks import choice, columns, detection
 
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
+
+
+def _with_endings(nouns: str) -> tuple[str, ...]:
+    endings = ("", *_words("id idx nr no num number code name label index"))
+    return tuple(noun + ending for noun in nouns.split() for ending in endings)
 
 
 # Column names, as `plain` spells them. Where there are tiers, a name in an earlier one is preferred.
@@ -16,7 +25,8 @@ PARTICIPANT = (
         "participant participantid participantnr participantnumber subject subjectid subjectnr subjectnumber "
         "subj subjid subjidx subid observer"
     ),
-    _words("sub sbj pid ppt pp ppn vp vpn pseudonym person reader rater prolificpid workerid"),
+    _words("sbj pid ppn vpn pseudonym prolificpid workerid")
+    + _with_endings("participant subject subj sub observer ppt pp vp person reader rater proband respondent"),
     ("id",),
 )
 ITEM = (
@@ -24,67 +34,27 @@ ITEM = (
     _words("word image picture face probe testword testitem imagefile"),
     _words("stimulus stimuli stim"),
 )
-STIMULUS = (
-    _words("stimulus stimuli stim isold issignal istarget signalpresent targetpresent"),
-    _words("stimulustype stimtype stimulusclass itemtype signal truth oldnew status target trialtype"),
-)
-RESPONSE = (_words("response rating resp answer choice decision saidold saidyes saidsignal sayold"),)
-CONFIDENCE = (_words("confidence conf confidencerating"),)
-ACCURACY = (_words("correct accuracy acc iscorrect corr"),)
-COUNT = (("count", "counts"), _words("freq frequency n ntrials trials"))
+COUNT = (("count", "counts"), _words("freq frequency n ntrials trials"), ("weight", "weights"))
 TOTAL = (_words("ntrials trials total n"),)
-CATEGORY = (_words("category cat outcome rank"),)
+TRIAL = (_with_endings("trial") + _words("trialn trialcount"),)
 DESIGN = _words(
     "trial trialindex trialnumber block session run item age group condition cond study experiment dataset "
     "file list rt sex gender total"
 )
 
-# Labels
-SIGNAL = _words("1 old signal target present yes y true t studied match go signalpresent targetpresent")
-NOISE = _words(
-    "0 -1 new noise lure foil distractor distracter absent no n false f unstudied nonmatch nomatch mismatch "
-    "nogo nontarget signalabsent targetabsent"
-)
-RIGHT = _words("1 correct true yes y right ncorrect")
-WRONG = _words("0 incorrect false no n wrong error errors nincorrect nerrors")
-# In the order of the categories of yes/no data.
-OUTCOMES = (
-    _words("correctrejections correctrejection correctreject correctrejects cr crs ncr tn truenegatives"),
-    _words("falsealarms falsealarm fa fas nfa fp falsepositives"),
-    _words("misses miss m mi nmiss nmisses fn falsenegatives"),
-    _words("hits hit h nhit nhits tp truepositives"),
+STIMULUS, RESPONSE, CONFIDENCE = columns.STIMULUS.tiers, columns.RESPONSE.tiers, columns.CONFIDENCE.tiers
+ACCURACY, CATEGORY = choice.CORRECT.tiers, (*columns.CATEGORY.tiers, ("rank",))
+OUTCOMES = tuple(detection.OUTCOME.words.values())
+
+NOISE, SIGNAL = columns.STIMULUS.words.values()
+
+# In the words of a name, as `spaced` gives them.
+FOLLOWS_RESPONSE = re.compile(
+    r"correct|accura|error|\bresp|confiden|rating|answer|feedback|reward|score|latency|reaction"
+    r"|\b(corr|acc|conf|keys?|keypress|(log|z)?rts?(bin|quantile|ms)?|hits?)\b"
 )
 
 
-def plain(name: str) -> str:
-    """A name without its letter case, spaces and underscores."""
-    return re.sub(r"[\s_]+|(?<=[^\W\d])[-.]+", "", name.lower())
-
-
-def find_column(name: str, columns: Iterable[str]) -> str | None:
-    """The column spelt exactly so, or else the only one spelt nearly so."""
-    columns = list(columns)
-    if name in columns:
-        return name
-    alike = [column for column in columns if plain(column) == plain(str(name))]
-    return alike[0] if len(alike) == 1 else None
-
-
-def usual(tiers: Iterable[Collection[str]], columns: Iterable[str]) -> list[str]:
-    """The columns that have a usual name of the best tier present."""
-    spelt = {column: plain(column) for column in columns}
-    for tier in tiers:
-        if found := [column for column, name in spelt.items() if name in tier]:
-            return found
-    return []
-
-
-def spelt_out_outcomes(names: Collection[str]) -> list[str]:
-    """Names such as "hits"; "h" or "fa" could as well be a tree's categories."""
-    return [name for outcome in OUTCOMES for name in usual([outcome], names) if len(name) > 2]
-
-
-def outcome_names(names: Collection[str]) -> list[str] | None:
-    """The names for correct rejections, false alarms, misses and hits, if there is one for each."""
-    found = [usual([outcome], names) for outcome in OUTCOMES]
-    return [one[0] for one in found] if all(len(one) == 1 for one in found) else None
+def spaced(name: str) -> str:
+    """The words of a name such as keyResp.rt_2, in lower case and without numbers."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", name).lower().strip()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -16,10 +15,6 @@ MAX_LEVELS = 12
 _MOST_CONDITIONS = 30
 _LEAST_ASSOCIATION = 0.15  # φ between level and class: shares of 40% and 60% give 0.2
 _LEAST_Z = 3.5
-_FOLLOWS_RESPONSE = re.compile(
-    r"correct|accura|error|\bresp|confiden|rating|answer|feedback|reward|score|latency|reaction"
-    r"|\b(corr|acc|conf|keys?|keypress|(log|z)?rts?(bin|quantile|ms)?|hits?)\b"
-)
 
 
 def check_pooling(data: Trials, columns: Sequence[str] = ()) -> None:
@@ -29,7 +24,8 @@ def check_pooling(data: Trials, columns: Sequence[str] = ()) -> None:
         raise InputError(
             f"{described} Summing over base rates biases the estimate of sensitivity. Pass "
             f"{option('bias_by', column)} to give a model a bias for each level, "
-            f"{option('by', column)} to treat the levels apart, or {option('pool', True)} to sum all the same."
+            f"{option('by', column)} to treat the levels apart, or {option('pool', True)} to sum all "
+            "the same."
         )
 
 
@@ -74,8 +70,7 @@ def likely_conditions(data: Trials, most: int = _MOST_CONDITIONS, besides: Colle
 
 def _follows_response(data: Trials, column: str) -> bool:
     """By its name, or as accuracy does: each category has but one level, and some class has several."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_\d]+", " ", column).lower()
-    if _FOLLOWS_RESPONSE.search(words):
+    if names.FOLLOWS_RESPONSE.search(names.spaced(column)):
         return True
     level = data.rows[column].array.codes
     if varies(level, data.category, len(data.categories)):

@@ -2,27 +2,56 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dprime.tasks.task import Task
+from dprime.tasks.columns import CONFIDENCE, RESPONSE, STIMULUS, Column
+from dprime.tasks.task import Task, Trial
 
 if TYPE_CHECKING:
     from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
 
 ACCURACY = ("correct", "incorrect")
+CORRECT = Column(
+    "accuracy",
+    "accuracy",
+    "correct accuracy acc iscorrect corr",
+    {"correct": "1 true t yes y right", "incorrect": "0 false f no n wrong error errors"},
+)
 
 
 class ForcedChoice(Task):
     name = "forced_choice"
     has_measures = True
+    layouts = ((CORRECT, CONFIDENCE),)
+    layouts_on_request = ((replace(STIMULUS, levels={}), RESPONSE, CONFIDENCE),)
+    count_names: ClassVar[Mapping[str, str]] = {
+        "correct": "correct ncorrect",
+        "incorrect": "incorrect nincorrect wrong errors nerrors",
+    }
 
     @classmethod
     def recognises(cls, categories: Sequence[str]) -> bool:
         return tuple(categories) == ACCURACY
+
+    @classmethod
+    def category(cls, trial: Trial) -> str:
+        return trial.get("accuracy") or ACCURACY[trial["stimulus"].lower() != trial["response"].lower()]
+
+    @classmethod
+    def categories_for(cls, seen: Sequence[Trial], possible: Iterable[Trial]) -> tuple[str, ...]:
+        """Answers can equal the stimuli only if they have the same labels."""
+        shown, said = ({trial.get(role, "").lower() for trial in seen} for role in ("stimulus", "response"))
+        return ACCURACY if said <= shown else ()
+
+    @classmethod
+    def regrouped(cls, other: Task) -> np.ndarray | None:
+        if not other.has_roc or len(other.answers) % 2:
+            return None
+        return 1 - other.is_right(np.arange(len(other.categories)))
 
     def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
         return {"correct": (1 - category, None)}
@@ -42,15 +71,16 @@ def _ranks(alternatives: int) -> tuple[str, ...]:
 
 class Ranking(Task):
     name = "ranking"
+    layouts = ((Column("rank", "response", "rank", pattern="[1-9][0-9]{0,2}"),),)
 
     @classmethod
     def recognises(cls, categories: Sequence[str]) -> bool:
         return tuple(categories) == _ranks(len(categories))
 
     @classmethod
-    def categories_for(cls, answers: Collection[str], column: str) -> tuple[str, ...] | None:
-        are_ranks = column == "rank" and all(re.fullmatch("[1-9][0-9]{0,2}", answer) for answer in answers)
-        return _ranks(max(map(int, answers))) if are_ranks else None
+    def categories_for(cls, seen: Sequence[Trial], possible: Iterable[Trial]) -> tuple[str, ...]:
+        ranks = [trial["rank"] for trial in seen]
+        return _ranks(max((int(rank) for rank in ranks if rank.isdecimal() and len(rank) < 4), default=0))
 
     @property
     def model_options(self) -> dict[str, Any]:

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dprime.tasks.columns import STIMULUS, Column
 from dprime.tasks.task import Task
 
 if TYPE_CHECKING:
     from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
 
 CLASSES = ("noise", "signal")
+# In the order of the categories of yes/no data.
+OUTCOME = Column(
+    "outcome",
+    None,
+    "outcome",
+    {
+        "correct rejections": "correctrejections correctrejection correctreject correctrejects cr crs ncr tn "
+        "truenegatives truenegative",
+        "false alarms": "falsealarms falsealarm fa fas nfa fp falsepositives falsepositive",
+        "misses": "miss m mi ms nmiss nmisses fn falsenegatives falsenegative",
+        "hits": "hit h ht nhit nhits tp truepositives truepositive",
+    },
+)
 _RIVALS = ("evsd", "uvsd", "dpsd", "mixture", "1ht", "2ht", "ght", "luce")
 
 
@@ -48,8 +62,17 @@ class Ratings(Task):
 
     def count_columns(self, counts: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         by_rating = counts.reshape(-1, len(self.answers)).T
-        ratings = {f"r{k}": column for k, column in enumerate(by_rating, 1)}
-        return np.arange(len(counts)).repeat(2), {"stimulus": list(CLASSES) * len(counts), **ratings}
+        # The data's own labels stand in parentheses where they alone would be read back as something else.
+        is_counting = self.answers in (
+            tuple(map(str, range(first, first + len(by_rating)))) for first in (0, 1)
+        )
+        names = [f"r{own}" if is_counting else f"r{k} ({own})" for k, own in enumerate(self.answers, 1)]
+        classes = [
+            own if (own := self.label(name)).lower() in usual and own != "f" else f"{name} ({own})"
+            for name, usual in STIMULUS.words.items()
+        ]
+        ratings = dict(zip(names, by_rating, strict=True))
+        return np.arange(len(counts)).repeat(2), {"stimulus": classes * len(counts), **ratings}
 
     def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
         stimulus, rating = np.divmod(category, len(self.answers))
@@ -82,3 +105,11 @@ class YesNo(Ratings):
 
     def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
         return {"stimulus": (category // 2, CLASSES), "response": (category % 2, ("no", "yes"))}
+
+
+def detection_task(
+    answers: Sequence[str], classes: Mapping[str, str] | None = None, *, has_confidence: bool = False
+) -> Ratings:
+    """With the data's own labels for the answers, from sure noise to sure signal, and for the classes."""
+    kind = YesNo if len(answers) == 2 else Ratings
+    return kind(detection_categories(len(answers)), dict(classes or {}), tuple(answers), has_confidence)

@@ -1,9 +1,9 @@
-"""The tasks, of which the first that recognises some categories is theirs."""
+"""The tasks, of which the first that recognises some categories is theirs. Any others are a tree's."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from dprime.tasks import choice, detection, remember_know
+from dprime.tasks import choice, detection, remember_know, source_memory
 from dprime.tasks.task import Task
 
 TASKS: list[type[Task]] = [
@@ -12,10 +12,10 @@ TASKS: list[type[Task]] = [
     choice.ForcedChoice,
     choice.Ranking,
     remember_know.RememberKnow,
-    Task,
+    source_memory.SourceMemory,
 ]
 
 
 def task_for(categories: Sequence[str], **labels: Any) -> Task:
     """`labels` are further fields of a Task."""
-    return next(kind for kind in TASKS if kind.recognises(categories))(tuple(categories), **labels)
+    return next((kind for kind in TASKS if kind.recognises(categories)), Task)(tuple(categories), **labels)

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from dprime.errors import InputError, listing
+from dprime.tasks.columns import Column
 
 if TYPE_CHECKING:
     from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
+
+Layout = tuple[Column, ...]  # the class's columns come first, and then the answer's
+Trial = Mapping[str, str]  # the value of each of a layout's columns, by its role
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,9 @@ class Task:
     name: ClassVar[str] = "tree"
     has_roc: ClassVar[bool] = False  # noise and signal, with the same answers from sure noise to sure signal
     has_measures: ClassVar[bool] = False
+    layouts: ClassVar[tuple[Layout, ...]] = ()  # the sets of columns by which its data are known
+    layouts_on_request: ClassVar[tuple[Layout, ...]] = ()  # further ones, for when a model asks for this task
+    count_names: ClassVar[Mapping[str, str]] = {}  # for each category, the usual names of a column of counts
 
     categories: tuple[str, ...]
     class_labels: Mapping[str, str] = field(default_factory=dict)  # as the user's data spell the classes
@@ -30,12 +38,29 @@ class Task:
 
     @classmethod
     def recognises(cls, categories: Sequence[str]) -> bool:
-        return True
+        """Whether these categories are this task's. One whose size depends on the data must say so itself."""
+        return not cls.layouts or tuple(categories) == cls.categories_for((), cls._declared_trials())
 
     @classmethod
-    def categories_for(cls, answers: Collection[str], column: str) -> tuple[str, ...] | None:
-        """Its categories, if the labels of a column, or the names of columns of counts, are its answers."""
+    def category(cls, trial: Trial) -> str:
+        """The category that a trial's values make: by default "class:answer"."""
+        return ":".join(trial.values())
+
+    @classmethod
+    def categories_for(cls, seen: Sequence[Trial], possible: Iterable[Trial]) -> tuple[str, ...]:
+        """Its categories for data with these kinds of trial; none if they are another task's."""
+        return tuple(dict.fromkeys(map(cls.category, possible)))
+
+    @classmethod
+    def regrouped(cls, other: Task) -> np.ndarray | None:
+        """For each category of another task, the one of its own that holds it; None if they do not fit."""
         return None
+
+    @classmethod
+    def _declared_trials(cls) -> list[Trial]:
+        """Every kind of trial of its first layout; none if the data decide what levels a column has."""
+        levels = {column.role: column.levels for layout in cls.layouts[:1] for column in layout}
+        return [dict(zip(levels, one, strict=True)) for one in product(*levels.values()) if one]
 
     @property
     def class_of(self) -> tuple[str, ...]:
@@ -84,6 +109,15 @@ class Task:
         """(…, classes, answers), where every class has the same answers."""
         return counts.reshape(*counts.shape[:-1], len(self.classes), -1)
 
+    def with_labels(self, spelt: Mapping[str, Mapping[str, str]]) -> Self:
+        """With the data's own labels, which `spelt` has for the levels of each column."""
+        classes, answers = next(iter(spelt.values())), [*spelt.values()][-1]
+        return replace(
+            self,
+            class_labels={name: classes[name] for name in self.classes if name in classes},
+            answer_labels=tuple(answers.values()) if tuple(answers) == self.answers else (),
+        )
+
     def with_trees(self, trees: Sequence[str]) -> Self:
         return self if len(self.classes) > 1 else replace(self, trees=tuple(trees))
 
@@ -93,7 +127,14 @@ class Task:
 
     def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
         """Trials as columns that `read` takes back: numbers, or codes with their labels."""
-        return {"category": (category, self.categories)}
+        if not (trials := {self.category(trial): trial for trial in reversed(self._declared_trials())}):
+            return {"category": (category, self.categories)}
+        columns: dict[str, tuple[np.ndarray, Sequence[str] | None]] = {}
+        for column in self.layouts[0]:
+            levels = list(column.levels)
+            codes = np.array([levels.index(trials[name][column.role]) for name in self.categories])
+            columns[column.tiers[0][0]] = codes[category], levels
+        return columns
 
     def is_right(self, category: np.ndarray) -> np.ndarray:
         raise InputError(f"No answer is right or wrong among {self.description}.")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from dprime.data.counting.options import MAX_RATINGS
+from dprime.checks import MAX_RATINGS
 from dprime.data.tables.labels import values_of
-from dprime.errors import InputError
+from dprime.errors import InputError, option
 
 
 def cuts_of(bins: str | list[str], distinct: np.ndarray, trials: np.ndarray) -> np.ndarray:
@@ -14,19 +14,21 @@ def cuts_of(bins: str | list[str], distinct: np.ndarray, trials: np.ndarray) -> 
     if isinstance(bins, str) and bins.isascii() and bins.isdigit():
         if len(bins) > 9 or not 2 <= int(bins) <= MAX_RATINGS:
             raise InputError(
-                f"--bins is a number of bins from 2 to {MAX_RATINGS}, or a list of cuts: not {bins}. "
-                f'For one cut, add a comma: "{bins},".'
+                f"{option('bins')} is a number of bins from 2 to {MAX_RATINGS}, or a list of cuts: not "
+                f"{bins}. "
+                f"For one cut, add a comma: {option('bins', bins + ',')}."
             )
         return _even_cuts(int(bins), distinct[trials > 0], trials[trials > 0])
     words = bins if isinstance(bins, list) else bins.rstrip(",").split(",")
     values = values_of([word.strip() for word in words])
     if not len(values) or not np.isfinite(values).all() or (np.diff(values) <= 0).any():
         raise InputError(
-            f"--bins is a number of bins, or rising cuts such as 25,50,75: not {','.join(words)}."
+            f"{option('bins')} is a number of bins, or rising cuts such as 25,50,75: not {','.join(words)}."
         )
     if values[-1] <= distinct[0] or values[0] > distinct[-1]:
         raise InputError(
-            f"The cuts in --bins lie outside the values, which are {distinct[0]:g} to {distinct[-1]:g}."
+            f"The cuts in {option('bins')} lie outside the values, which are {distinct[0]:g} to "
+            f"{distinct[-1]:g}."
         )
     return values
 
@@ -34,7 +36,9 @@ def cuts_of(bins: str | list[str], distinct: np.ndarray, trials: np.ndarray) -> 
 def _even_cuts(number: int, distinct: np.ndarray, trials: np.ndarray) -> np.ndarray:
     """The cuts that fill the bins most evenly without parting equal values."""
     if len(distinct) < number:
-        raise InputError(f"--bins {number} asks for more bins than the {len(distinct)} values in the data.")
+        raise InputError(
+            f"{option('bins', number)} asks for more bins than the {len(distinct)} values in the data."
+        )
     # A pile at one value, as at a slider's end, weighs as one bin, and the other values share the rest.
     piles = np.sort(trials)[::-1][:number]
     shares = (trials.sum() - np.cumsum(piles) + piles) / np.arange(number, 0, -1)

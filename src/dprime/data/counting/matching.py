@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from dprime.data import names
 from dprime.data.tables.labels import key
 from dprime.tasks.choice import ACCURACY as ACCURACY
+from dprime.tasks.detection import OUTCOME
+from dprime.tasks.registry import task_for
+from dprime.tasks.task import Task
 
 Categories = tuple[str, ...]
 
@@ -18,20 +22,30 @@ def places_of(labels: Sequence[str], categories: Sequence[str], prefix: str = ""
     """Each label's index among the categories, or -1. With the `prefix` "rank", 2 also finds rank2."""
     exact = {category: place for place, category in enumerate(categories)}
     loose: dict[str, int] = {}
-    for place, category in enumerate(categories):
-        loose[names.plain(category)] = -1 if names.plain(category) in loose else place
+    for place, spelt in enumerate(map(_loosely, categories)):
+        loose[spelt] = -1 if spelt in loose else place
     return [
-        exact.get(label, loose.get(names.plain(key(label)), loose.get(names.plain(prefix + key(label)), -1)))
+        exact.get(label, loose.get(_loosely(label), loose.get(_loosely(prefix + label), -1)))
         for label in labels
     ]
+
+
+def _loosely(text: str) -> str:
+    return names.plain(key(text)).replace(":", "")
+
+
+def outcome_places(texts: Sequence[str]) -> list[int]:
+    """Where correct rejections, false alarms, misses and hits stand, if there is one name for each."""
+    found = [names.usual([usual], texts) for usual in OUTCOME.words.values()]
+    return [texts.index(one[0]) for one in found] if all(len(one) == 1 for one in found) else []
 
 
 def yes_no_places(categories: Sequence[str]) -> list[int] | None:
     """Where the categories of yes/no data stand among names such as Hit and FA, or old_old and new_old."""
     if len(categories) != 4:
         return None
-    if outcomes := names.outcome_names(categories):
-        return [categories.index(name) for name in outcomes]
+    if outcomes := outcome_places(categories):
+        return outcomes
     words = [[names.plain(word) for word in re.split("[:_]", category)] for category in categories]
     if any(len(pair) != 2 or not {*pair} <= {*names.SIGNAL, *names.NOISE} - {"0", "1"} for pair in words):
         return None
@@ -39,12 +53,17 @@ def yes_no_places(categories: Sequence[str]) -> list[int] | None:
     return [kinds.index(kind) for kind in range(4)] if len(set(kinds)) == 4 else None
 
 
-def regrouping(have: Categories, ratings: int | None, wanted: Categories) -> np.ndarray | None:
-    """For each category that data have, its index among the wanted ones; None if the names do not match."""
+def in_categories(task: Task, wanted: Categories) -> tuple[np.ndarray, Task] | None:
+    """Each of a task's categories' index among the wanted ones, and their task; None if they differ."""
+    have, new = task.categories, task_for(wanted, has_confidence=task.has_confidence)
+    if task.has_roc and new.has_roc and len(have) == len(wanted):
+        return np.arange(len(have)), replace(task, categories=wanted)
     if len(have) == len(wanted) and sorted(places := places_of(have, wanted)) == list(range(len(wanted))):
-        return np.array(places)
-    if ratings == 2 and (outcomes := yes_no_places(wanted)):
-        return np.array(outcomes)
-    if ratings and ratings % 2 == 0 and wanted == ACCURACY:
-        return np.repeat([0, 1, 1, 0], ratings // 2)
-    return None
+        return np.array(places), replace(new, class_labels=task.class_labels)
+    if task.has_roc and not task.is_rated and (outcomes := yes_no_places(wanted)):
+        return np.array(outcomes), new
+    return None if (regrouped := new.regrouped(task)) is None else (regrouped, new)
+
+
+def regrouping(have: Categories, ratings: int | None, wanted: Categories) -> np.ndarray | None:
+    return matched[0] if (matched := in_categories(task_for(have), wanted)) else None

@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from dprime.checks import MAX_RATINGS
 from dprime.data.tables.labels import key
-from dprime.errors import InputError
+from dprime.errors import InputError, option
 
-MAX_RATINGS = 100
+_ADDING = ("missing", "where")
+_SWITCHES = ("confidence", "count", "participant", "item")  # False says that there is no such column
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Options:
     confidence_scale: str | list[str] | None = None
     scale: str | list[str] | None = None
     bins: str | list[str] | None = None
-    count: str | None = None
-    participant: str | None = None
+    outcomes: str | list[str] | None = None
+    count: str | bool | None = None
+    participant: str | list[str] | bool | None = None
     item: str | bool | None = None
     missing: list[str] | None = None
     where: list[str] | None = None
@@ -41,9 +44,8 @@ class Options:
     def of(cls, keywords: Mapping[str, Any]) -> Options:
         given = {name: value for name, value in keywords.items() if value is not None}
         flags = {name: True for name in ("keep_practice", "skip_empty") if given.pop(name, False)}
-        flags |= {
-            name: given.pop(name) for name in ("confidence", "item") if isinstance(given.get(name), bool)
-        }
+        switches = {name: given.pop(name) for name in _SWITCHES if isinstance(given.get(name), bool)}
+        flags |= {name: False for name, is_on in switches.items() if not is_on}
         if given.get("separator") in (" ", "\t"):
             given["separator"] = "space" if given["separator"] == " " else "tab"
         if isinstance(given.get("where"), Mapping):
@@ -51,7 +53,7 @@ class Options:
                 f"{column}={value}" for column, values in given["where"].items() for value in _list(values)
             ]
         texts = {
-            name: _list(value) if name in ("missing", "where") or _several(value) else _text(value)
+            name: _list(value) if name in _ADDING or _several(value) else _text(value)
             for name, value in given.items()
         }
         return cls(**texts, **flags)  # type: ignore[arg-type]
@@ -62,6 +64,20 @@ class Options:
         return ",".join(self.response) if isinstance(self.response, list) else self.response
 
     @property
+    def participants(self) -> list[str]:
+        return _list(self.participant) if self.participant else []
+
+    @property
+    def listed_outcomes(self) -> list[str]:
+        listed = items(self.outcomes) if self.outcomes else []
+        if listed and not len(set(listed)) == len(listed) == 4:
+            raise InputError(
+                f"{option('outcomes')} lists the four names for hits, misses, false alarms and correct "
+                f"rejections, not {','.join(listed)}."
+            )
+        return listed
+
+    @property
     def columns(self) -> list[str]:
         """The columns that were named for a role."""
         named = (
@@ -70,12 +86,20 @@ class Options:
             self.accuracy,
             self.confidence,
             self.count,
-            self.participant,
+            *self.participants,
         )
         return [name for name in named if isinstance(name, str)]
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+    def extended(self, keywords: Mapping[str, Any]) -> Options:
+        added = {
+            name: [*(getattr(self, name) or ()), *_list(keywords[name])]
+            for name in _ADDING
+            if name in keywords
+        }
+        return Options.of({**self.given(), **keywords, **added})
 
 
 def _several(value: object) -> bool:
@@ -104,4 +128,5 @@ def items(value: str | list[str], known: Collection[str] = ()) -> list[str]:
             raise InputError(f"{value} is more than the limit of {MAX_RATINGS} values.")
         step = 1 if last >= first else -1
         return [str(number) for number in range(first, last + step, step)]
-    return [item.strip() for item in value.split(",")]
+    whole = [re.escape(label) for label in known if "," in label and label in value]
+    return [item.strip() for item in re.findall(f"({'|'.join([*whole, '[^,]*'])}),", value + ",")]

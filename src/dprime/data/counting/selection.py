@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import operator
 import re
-import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from dprime.data import names
 from dprime.data.counting.options import Options, items
+from dprime.data.counting.questions import Choice, OpenQuestions, ask
 from dprime.data.tables.labels import MANY_FRACTIONS, key, means_no_value, quoted, values_of
 from dprime.data.tables.sheet import Sheet
+from dprime.data.trials import varies
+from dprime.errors import option
 
 _CONDITION = re.compile(r"(.+?)\s*(!=|==|=|<=|>=|<|>)\s*(.*)", re.DOTALL)
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_PRACTICE = re.compile(r"(is)?(practi[cs]e|prac|warmup|übung)(trials?|block|phase)?\d*")
+_PRACTICE = re.compile(r"\b(is)?(practi[cs]e|pract?|warm ?up|übung|uebung)(trials?|block|phase)?\b")
+_TRAINING = re.compile(r"\b(is)?(train(ing)?|tutorial|demo|example|famil\w+ation)(trials?|block|phase)?\b")
+_NEGATED = re.compile(r"\b(no|not|non|post|after|without)\b")
+_NO_ANSWER = re.compile(
+    r"(no|keine) ?(resp\w*|answer|antwort|angabe)|not answered|missing|timed? ?out"
+    r"|too (slow|late)|skipped|refused"
+)
 _SUMMARIES = ("total", "totals", "sum", "grand total", "mean", "average", "summe", "gesamt")
 
 
@@ -77,7 +85,7 @@ def _known_values(sheet: Sheet, column: str, given: list[str]) -> list[str]:
         keys |= {key(value) for value in values if means_no_value(value)}
     if absent := [value for value in values if key(value) not in keys]:
         raise sheet.error(
-            f'--where names {quoted(absent)}, but column "{column}" has only {quoted(labels, 20)}.'
+            f'{option("where")} names {quoted(absent)}, but column "{column}" has only {quoted(labels, 20)}.'
         )
     return values
 
@@ -85,7 +93,7 @@ def _known_values(sheet: Sheet, column: str, given: list[str]) -> list[str]:
 def _compared(sheet: Sheet, column: str, relation: str, value: str) -> np.ndarray:
     limit = values_of([value])[0]
     if np.isnan(limit):
-        raise sheet.error(f'--where {column}{relation}{value} needs a number after "{relation}".')
+        raise sheet.error(f'{option("where", column + relation + value)} needs a number after "{relation}".')
     if sheet.is_measured(column):
         return _COMPARISONS[relation](sheet.frame[column].to_numpy(), limit)
     codes, labels = sheet.labels(column)
@@ -93,7 +101,7 @@ def _compared(sheet: Sheet, column: str, relation: str, value: str) -> np.ndarra
     words = [label for label, number in zip(labels, numbers, strict=True) if number != number]
     if words := [word for word in words if not means_no_value(word)]:
         raise sheet.error(
-            f'--where compares column "{column}" with a number, but it holds {quoted(words, 4)}.'
+            f'{option("where")} compares column "{column}" with a number, but it holds {quoted(words, 4)}.'
         )
     return _COMPARISONS[relation](numbers, limit)[codes]
 
@@ -105,22 +113,48 @@ def _few_labels(sheet: Sheet, named: set[str], most: int) -> Iterable[tuple[str,
 
 
 def _refuse_practice(sheet: Sheet, named: set[str]) -> None:
-    for column, labels in _few_labels(sheet, named, 200):
-        practice = [label for label in labels if _PRACTICE.fullmatch(names.plain(label))]
-        if _PRACTICE.fullmatch(names.plain(column)):
-            practice = [label for label in labels if key(label) in ("1", "true", "yes")] * (len(labels) <= 2)
+    for column, labels in _few_labels(sheet, named, max(200, len(sheet.parts))):
+        if _marks_practice(column, True) and len(labels) <= 2:
+            practice = [label for label in labels if key(label) in ("1", "true", "yes", "y")]
+        else:
+            # A list of words may have "train" or "practice" among them.
+            is_short = len(labels) <= 12 or len(labels) == len(sheet.parts)
+            is_items = not is_short and names.usual(names.ITEM, [column])
+            practice = [] if is_items else [label for label in labels if _marks_practice(label, is_short)]
+        practice += [
+            label for label in labels if _marks_practice(column, True) and _marks_practice(label, True)
+        ]
         if practice:
-            rows, rule = holding(sheet, column, practice), f"{column}!={','.join(practice)}"
+            rows, rule, most = (
+                holding(sheet, column, practice),
+                f"{column}!={','.join(dict.fromkeys(practice))}",
+                1.0,
+            )
         elif re.match(r"(?i)(prac|train|übung).*\.thisN$", column):  # PsychoPy's counter of a loop
-            rows, rule = ~holding(sheet, column, [""]), f"{column}="
+            rows, rule, most = ~holding(sheet, column, [""]), f"{column}=", 0.5
         else:
             continue
-        if 0 < rows.sum() < len(rows) / 2:
-            raise sheet.error(
-                f'column "{column}" marks {{rows}} as practice. To leave them out, pass '
-                f"--where {shlex.quote(rule)}; to use them, pass --keep-practice.",
-                rows,
-            )
+        if 0 < rows.mean() < most and not _is_group(sheet, column, rows):
+            choices = [
+                Choice({"where": rule}, "they are"),
+                Choice({"keep_practice": True}, "they belong to the test"),
+            ]
+            raise ask(sheet, column, f'column "{column}" marks {{rows}} as practice.', choices, rows)
+
+
+def _marks_practice(text: str, or_training: bool) -> bool:
+    words = names.spaced(text)
+    found = _PRACTICE.search(words) or (or_training and _TRAINING.search(words))
+    return bool(found) and len(words.split()) <= 6 and not _NEGATED.search(words)
+
+
+def _is_group(sheet: Sheet, column: str, rows: np.ndarray) -> bool:
+    """Whether the rows are all the trials of some people, as those of a training group are."""
+    people = [name for name in names.usual(names.PARTICIPANT, sheet.columns) if name != column]
+    if not people:
+        return False
+    person, labels = sheet.labels(people[0])
+    return len(np.unique(person[rows])) > 1 and not varies(rows, person, len(labels))
 
 
 def _refuse_summaries(sheet: Sheet, named: set[str]) -> None:
@@ -129,72 +163,121 @@ def _refuse_summaries(sheet: Sheet, named: set[str]) -> None:
         for label in (label for label in labels if label.lower().rstrip(":") in _SUMMARIES):
             rows = holding(sheet, column, [label])
             if rows[-1] and rows.mean() <= 1 / 3:
-                raise sheet.error(
-                    f'column "{column}" has "{label}" in {{rows}}, which seems to sum up other rows. To '
-                    f"leave it out, pass --where {shlex.quote(f'{column}!={label}')}; to use it, rename it.",
-                    rows,
-                )
+                found = f'column "{column}" has "{label}" in {{rows}}, which seems to sum up other rows.'
+                leave = Choice({"where": f"{column}!={label}"}, "it does")
+                raise ask(sheet, column, f"{found} To use it, rename it.", [leave], rows)
 
 
 def drop_missing(
-    sheet: Sheet, labelled: Sequence[str], options: Options, counts: Sequence[str] = ()
+    sheet: Sheet,
+    labelled: Sequence[str],
+    options: Options,
+    counts: Sequence[str] = (),
+    spared: Collection[str] = (),
 ) -> Sheet:
     """Leaves out the rows that `missing` names, and those that have no stimulus and are blank throughout."""
     columns = [*labelled, *counts]
     if labelled and len(columns) > 1 and sheet.frame[columns[0]].hasnans:
         blank = sheet.frame[columns].isna().all(axis=1).to_numpy()
         sheet = sheet.without(blank, "there is neither a stimulus nor a response")
+    confined, anywhere = [], []
     for text in options.missing or ():
         name, equals, rest = text.partition("=")
         if equals and (only := names.find_column(name, sheet.columns)):
-            sheet = _drop_values(sheet, [only], items(rest))
-            continue
-        values = items(
-            text, [text] if any(holding(sheet, column, [text]).any() for column in labelled) else ()
-        )
-        sheet = _drop_values(sheet, labelled, values)
-        sheet = _drop_values(sheet, counts, [value for value in values if not value.isdigit()])
-    return sheet
-
-
-def _drop_values(sheet: Sheet, columns: Sequence[str], values: Sequence[str]) -> Sheet:
-    for value in values:
-        found = [column for column in columns if holding(sheet, column, [value]).any()]
-        for column in found:
-            # With a stimulus coded 0 and 1, "--missing 0" is about the ratings.
-            one_of_two = (
-                len(found) > 1 and sum(not means_no_value(one) for one in sheet.labels(column)[1]) == 2
+            known = [] if sheet.is_measured(only) else sheet.labels(only)[1]
+            confined += [(only, value) for value in items(rest, known) if only not in spared]
+        else:
+            anywhere += items(
+                text, [text] if any(holding(sheet, one, [text]).any() for one in labelled) else ()
             )
-            if means_no_value(value) or not one_of_two:
-                sheet = sheet.without(holding(sheet, column, [value]), f"{column} is {value or 'blank'}")
+    for value in anywhere:
+        if value not in (own for _, own in confined):
+            found = _columns_with(sheet, labelled, value)
+            confined += [(column, value) for column in [*found, *(() if value.isdigit() else counts)]]
+    for column, value in confined:
+        sheet = sheet.without(holding(sheet, column, [value]), f"{column} is {value or 'blank'}")
     return sheet
 
 
-def how_to_leave_out(values: Sequence[str]) -> str:
-    return " ".join(f"--missing {shlex.quote(value) if value else chr(34) * 2}" for value in values[:4])
+def _columns_with(sheet: Sheet, columns: Sequence[str], value: str) -> list[str]:
+    """The columns in which a value is meant as missing, if the user did not say."""
+    shares = {column: share for column in columns if (share := holding(sheet, column, [value]).mean())}
+    if len(shares) < 2 or means_no_value(value):
+        return list(shares)
+    # With a stimulus coded 0 and 1, a missing 0 is about the ratings.
+    found = [
+        column
+        for column in shares
+        if len(sheet.labels(column)[1]) - len(gaps_in(sheet, column)) != 2 or is_gap(sheet, column, value)
+    ]
+    found.sort(key=shares.__getitem__)
+    if len(found) > 1 and shares[found[-1]] > max(0.1, 2 * shares[found[0]]):
+        where = " and ".join(f'in {shares[column]:.0%} of column "{column}"' for column in found)
+        choices = [Choice({"missing": f"{column}={value}"}) for column in found]
+        raise ask(sheet, None, f'the missing value "{value}" stands {where}. Which is meant?', choices)
+    return found
 
 
-def stray_error(sheet: Sheet, column: str, strays: Sequence[str], others: str, advice: str = "") -> Exception:
-    """The error for values that fit no reading; `others` says what the column's other values are."""
+def trials_of(sheet: Sheet, column: str, count: np.ndarray | None = None) -> np.ndarray:
+    """The trials, or else the rows, of each of a column's labels."""
+    codes, labels = sheet.labels(column)
+    return np.bincount(codes.astype(np.intp) % len(labels), count, len(labels))
+
+
+def is_gap(sheet: Sheet, column: str, label: str) -> bool:
+    """Whether a label says that there is no value: by itself, or by what the file declares about it."""
+    meaning = sheet.value_labels.get(column, {}).get(label, label)
+    is_declared = label in sheet.declared_missing.get(column, ())
+    return is_declared or means_no_value(meaning) or bool(_NO_ANSWER.fullmatch(names.spaced(meaning)))
+
+
+def gaps_in(sheet: Sheet, column: str) -> list[str]:
+    if sheet.is_measured(column):
+        declared = [
+            code for code in sheet.declared_missing.get(column, ()) if holding(sheet, column, [code]).any()
+        ]
+        return declared + [""] * sheet.frame[column].hasnans
+    return [label for label in sheet.labels(column)[1] if is_gap(sheet, column, label)]
+
+
+def leaving_out(column: str, values: Sequence[str], when: str) -> Choice:
+    return Choice({"missing": f"{column}={','.join(values)}"}, when)
+
+
+def stray_question(
+    sheet: Sheet, column: str, strays: Sequence[str], others: str, *further: Choice, first: bool = False
+) -> OpenQuestions:
+    """About values that fit no reading. `first` says that the further choices are the likelier ones."""
+    texts = sheet.value_labels.get(column, {})
     found = (
         "is blank" if list(strays) == [""] else f"has the value{'s' * (len(strays) > 1)} {quoted(strays, 6)}"
     )
-    subject = "this means" if len(strays) == 1 else "these mean"
-    return sheet.error(
-        f'column "{column}" {found} in {{rows}}; {others}.\n'
-        f'If {subject} "no answer" or "no trial", pass {how_to_leave_out(strays)}. {advice}'.rstrip(),
+    if labels := [texts[stray] for stray in strays if stray in texts]:
+        found += f", labelled {quoted(labels, 6)},"
+    elif set(strays) & set(sheet.declared_missing.get(column, ())):
+        found += ", declared as missing,"
+    leave = leaving_out(
+        column,
+        strays[:100],
+        f'{"this means" if len(strays) == 1 else "these mean"} "no answer" or "no trial"',
+    )
+    choices = [*further, leave] if first else [leave, *further]
+    return ask(
+        sheet,
+        column,
+        f'column "{column}" {found} in {{rows}}; {others}.',
+        choices,
         holding(sheet, column, strays),
     )
 
 
-def refuse_gaps(sheet: Sheet, column: str, advice: str = "") -> None:
-    """Stops at blanks and at words such as NA, which the user has neither left out nor named as labels."""
-    if sheet.is_measured(column):
-        if sheet.frame[column].hasnans:
-            raise stray_error(sheet, column, [""], "all others are numbers")
-        return
-    labels = sheet.labels(column)[1]
-    if gaps := [label for label in labels if means_no_value(label)]:
-        others = [label for label in labels if label not in gaps]
+def refuse_gaps(sheet: Sheet, column: str, *further: Choice) -> None:
+    """Stops at blanks, words such as NA and declared codes, which the user has neither left out nor named."""
+    if gaps := gaps_in(sheet, column):
+        if sheet.is_measured(column):
+            raise stray_question(sheet, column, gaps, "all others are numbers")
+        others = [label for label in sheet.labels(column)[1] if label not in gaps]
         described = f"all others are {quoted(others, 8)}" if others else "it has no other values"
-        raise stray_error(sheet, column, gaps, described, advice)
+        if len(others) > 3 and np.isfinite(values := values_of(others)).all():
+            described = f"all others are {values.min():g} to {values.max():g}"
+        raise stray_question(sheet, column, gaps, described, *further)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dprime.data.account import Account
+from dprime.data.account import Account, counted
 from dprime.data.counting.counts import faults, why_no_count
 from dprime.data.counting.scales import check_ratings
 from dprime.data.dataset import Data
 from dprime.data.tables.labels import quoted
 from dprime.data.trials import Table
-from dprime.errors import InputError, listing
-from dprime.tasks.detection import detection_categories
+from dprime.errors import InputError, listing, on_command_line, option
+from dprime.tasks.detection import OUTCOME, detection_categories
 
-OUTCOMES = ("hits", "misses", "false alarms", "correct rejections")
+OUTCOMES = list(OUTCOME.levels)[::-1]
 
 
 def from_counts(
@@ -32,7 +33,7 @@ def from_counts(
     if counts is None:
         return _ratings(noise, signal)
     if noise is not None or signal is not None:
-        raise InputError("Give either --counts, or --noise-counts and --signal-counts.")
+        raise InputError(f"Give either {option('counts')}, or {_both()}.")
     size = len(_flat(counts))
     if categories is None and size == 4:
         values = _checked(counts, OUTCOMES)
@@ -42,13 +43,34 @@ def from_counts(
     if len(names) != size:
         raise InputError(f"There are {size} counts for the {len(names)} categories {quoted(names, 30)}.")
     values = _checked(counts, [f"category {name}" for name in names])
-    pairs = listing((f"{name} = {value:,}" for name, value in zip(names, values, strict=True)), 60)
-    return _data(values, names, f"Counts: {pairs}.", counts=values)
+    return _data(values, names, _pairs(names, values), counts=values)
+
+
+def _both() -> str:
+    suffix = "_counts" * on_command_line.get()
+    return f"{option('noise' + suffix)} and {option('signal' + suffix)}"
+
+
+def in_model_order(data: Data, wanted: Sequence[str]) -> Account:
+    """The account of typed counts that have been matched to a model's categories by their meaning."""
+    return replace(data.account, reading=(*data.account.reading, _pairs(wanted, data.tabulate().counts[0])))
+
+
+def not_detection(data: Data) -> str:
+    return (
+        f"{option('counts')} takes hits, misses, false alarms and correct rejections, and there are "
+        f"{counted(len(data.categories), 'count')}. For ratings, pass {_both()}."
+    )
+
+
+def _pairs(names: Sequence[str], values: Iterable[int]) -> str:
+    pairs = [f"{name} = {value:,}" for name, value in zip(names, values, strict=True)]
+    return f"Counts by category: {listing(pairs, len(pairs))}."
 
 
 def _ratings(noise: Any, signal: Any) -> Data:
     if noise is None or signal is None:
-        raise InputError("Ratings need the counts of both classes: --noise-counts and --signal-counts.")
+        raise InputError(f"Ratings need the counts of both classes: {_both()}.")
     ratings = len(_flat(noise))
     if ratings != len(_flat(signal)) or ratings < 2:
         raise InputError(
@@ -60,7 +82,10 @@ def _ratings(noise: Any, signal: Any) -> Data:
         _checked(counts, [f"{side} rating {rating}" for rating in range(1, ratings + 1)])
         for side, counts in (("noise", noise), ("signal", signal))
     )
-    reading = f"Counts: {ratings} ratings from sure noise to sure signal."
+    reading = (
+        f"Counts: {ratings} ratings from sure noise to sure signal; {', '.join(map(str, first))} for noise "
+        f"trials, and {', '.join(map(str, second))} for signal trials."
+    )
     return _data(
         first + second,
         detection_categories(ratings),
