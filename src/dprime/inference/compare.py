@@ -2,24 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from dprime.checks import chosen_seed
 from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates, check_pooling
 from dprime.engine.stopwatch import Stopwatch
 from dprime.errors import InputError, listing
 from dprime.inference.comparison.fia import complexity
-from dprime.inference.comparison.ratios import Pair, likelihood_ratio, nested_pairs
+from dprime.inference.comparison.ratios import Pair, effective_parameters, likelihood_ratio, nested_pairs
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.comparison.rivals import Entry, as_listed, entered, names_of, with_defaults, with_shared
 from dprime.inference.fit import fit_table
 from dprime.inference.fits import Fits
+from dprime.inference.ml.calibration import SEED
+from dprime.inference.ml.clusters import pooled_columns
 from dprime.inference.ml.identification import unidentified
-from dprime.inference.ml.problem import prepare
 from dprime.inference.setup import Texts, apart, sorted_out
 
 
@@ -35,6 +36,7 @@ def compare(
     fia: bool = False,
     seed: int | None = None,
     pool: bool = False,
+    independent_trials: bool = False,
     options: Mapping[str, Any] | None = None,
 ) -> Comparison:
     """Fit rival models by maximum likelihood and compare them, `by` group and pooled.
@@ -42,8 +44,9 @@ def compare(
     `models` is a list, or a mapping from names to models. Each is what `fit` takes, a `Rival`, text such as
     "equal: ght; ds = dn", or `Fits`. Without any, the usual rivals that the data can identify are taken.
     Each of `formulas`, `restrict` and `options` goes to the models that have its parameters or that option.
-    A parameter that no rival names takes the terms of all. `bias_by` and `strength_by` are as in `fit`.
-    `fia` adds the Fisher information approximation, whose Monte Carlo draws follow `seed`.
+    A parameter that no rival names takes the terms of all.
+    `bias_by`, `strength_by`, `pool` and `independent_trials` are as in `fit`.
+    `fia` adds the Fisher information approximation. Its draws, and those of simulated p values, follow `seed`.
     Posteriors from `sample` are compared by their marginal likelihoods and by cross-validation instead.
     """
     stopwatch = Stopwatch()
@@ -51,7 +54,9 @@ def compare(
     if data is None and (isinstance(models, Data) or hasattr(models, "columns")):
         models, data = None, models
     if any(hasattr(model, "marginal_likelihood") for _, model in as_listed(models)):
-        return import_module("dprime.inference.posterior.comparison").compare_posteriors(models, seed=seed)
+        from dprime.inference.posterior.comparison import compare_posteriors
+
+        return compare_posteriors(models, seed=seed)
     entries, left_out = _entries(as_listed(models), data, options or {})
     entries = with_shared(entries, formulas, restrict)
     entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
@@ -71,15 +76,16 @@ def compare(
             else "A comparison needs at least two models. Name another, or none for the usual rivals."
         )
 
-    fits = _fitted(entries, groups)
+    seed = SEED if seed is None else chosen_seed(seed)
+    fits = fitted_alike(entries, groups, independent_trials, seed)
     pairs, notes = nested_pairs(entries, fits)
     notes += dict.fromkeys(f"{entry.name}: {note}" for entry in entries for note in entry.specification.notes)
-    fia_seed = (seed or 0) if fia else None
+    fia_seed = seed if fia else None
     pooled = None
     if groups and not pool and (unequal := base_rates(entries[0].data, _columns(entries))):
         notes.append(f"{unequal[1]} So the groups were not also pooled.")
     elif groups:
-        pooled = _compared(entries, _fitted(entries, []), pairs, fia_seed)
+        pooled = _compared(entries, fitted_alike(entries, [], independent_trials, seed), pairs, fia_seed)
     result = _compared(entries, fits, pairs, fia_seed)
     seconds = stopwatch.seconds("compare")
     return replace(result, pooled=pooled, left_out=left_out, notes=tuple(notes), seconds=seconds)
@@ -128,13 +134,20 @@ def _groups(entries: Sequence[Entry], by: Texts) -> list[str]:
     return list(next(iter(made), ()))
 
 
-def _fitted(entries: Sequence[Entry], by: Sequence[str]) -> tuple[Fits, ...]:
+def fitted_alike(
+    entries: Sequence[Entry], by: Sequence[str], independent_trials: bool, seed: int = SEED
+) -> tuple[Fits, ...]:
+    """The rivals' fits to one table. Those that the user made are kept, if they are such fits."""
     columns, fitted = list(dict.fromkeys([*by, *_columns(entries)])), []
     for entry in entries:
         fits = entry.fits
-        if fits is None or fits.by != tuple(by) or list(fits.table.cells) != columns:
-            fits = fit_table(entry.specification, entry.data, by, table=entry.data.tabulate(columns))
-        fitted.append(fits)
+        units = () if independent_trials else pooled_columns(entry.data, columns)
+        if fits is None or (fits.by, list(fits.table.cells), fits.pooled_over) != (tuple(by), columns, units):
+            table = entry.data.tabulate(columns)
+            fits = fit_table(
+                entry.specification, entry.data, by, table=table, independent_trials=independent_trials
+            )
+        fitted.append(replace(fits, seed=seed))
         if not _same_counts(fitted[0], fits):
             raise InputError(
                 f"{entries[0].name} and {entry.name} are fitted to different counts, so their likelihoods "
@@ -163,9 +176,5 @@ def _compared(
 ) -> Comparison:
     names = tuple(entry.name for entry in entries)
     tests = tuple(likelihood_ratio(pair, names, fits) for pair in pairs)
-    if fia_seed is None:
-        return Comparison(names, fits, tests)
-    penalties = (
-        complexity(prepare(f.specification, f.table, f.by, {}), f.n_parameters, fia_seed) for f in fits
-    )
-    return Comparison(names, fits, tests, tuple(penalties))
+    penalties = () if fia_seed is None else [complexity(f.problem(), f.n_parameters, fia_seed) for f in fits]
+    return Comparison(names, fits, tests, tuple(penalties), effective_parameters(fits))

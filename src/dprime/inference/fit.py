@@ -11,6 +11,8 @@ from dprime.data.trials import Table
 from dprime.engine.stopwatch import Stopwatch
 from dprime.formulas.specification import Specification
 from dprime.inference.fits import Fits
+from dprime.inference.ml.calibration import SEED
+from dprime.inference.ml.clusters import Clusters, pooled_columns
 from dprime.inference.ml.notes import explain
 from dprime.inference.ml.problem import prepare
 from dprime.inference.ml.solution import solve
@@ -29,6 +31,7 @@ def fit(
     intervals: str = "auto",
     level: float = 0.95,
     pool: bool = False,
+    independent_trials: bool = False,
 ) -> Fits:
     """Fit a model by maximum likelihood, to the pooled data or `by` each level of some columns.
 
@@ -38,6 +41,7 @@ def fit(
     `restrict` takes "a = 0.5", "a = b = c" and "a < b".
     `intervals` is "auto" (profile likelihood on a bound, else Wald), "profile" or "wald".
     `pool` allows summing over a column whose levels differ in their share of signal trials.
+    `independent_trials` takes the participants and items that a fit sums over to be all alike.
     """
     by, formulas = sorted_out(by, formulas)
     specification, data = set_up(
@@ -51,7 +55,14 @@ def fit(
         pool=pool,
         hierarchical=False,
     )
-    return fit_table(specification, data, apart(data, by), intervals=intervals, level=level)
+    return fit_table(
+        specification,
+        data,
+        apart(data, by),
+        intervals=intervals,
+        level=level,
+        independent_trials=independent_trials,
+    )
 
 
 def fit_table(
@@ -63,6 +74,7 @@ def fit_table(
     held: Mapping[str, ArrayLike] | None = None,
     intervals: str = "auto",
     level: float = 0.95,
+    independent_trials: bool = False,
 ) -> Fits:
     """`fit` once its input is checked.
 
@@ -71,8 +83,10 @@ def fit_table(
     """
     stopwatch = Stopwatch()
     problem = prepare(specification, table or data.tabulate([*by, *specification.columns]), by, held or {})
-    solution = solve(problem, intervals, level)
-    notes = explain(problem, solution)
+    units = () if independent_trials else pooled_columns(data, list(problem.table.cells))
+    clusters = Clusters.of(problem, data, units) if units else None
+    solution = solve(problem, intervals, level, clusters=clusters)
+    notes = explain(problem, solution, data)
     found, verdicts = solution.found, solution.verdicts
     counts, trials = problem.objective.cells.counts, problem.objective.cells.trials
     shares = np.divide(counts, trials, out=np.ones_like(counts), where=counts > 0)
@@ -96,4 +110,6 @@ def fit_table(
         intervals=intervals,
         level=level,
         seconds=stopwatch.seconds("fit"),
+        pooled_over=units if clusters and len(clusters.pooled) else (),
+        seed=None if held else SEED,
     )

@@ -1,24 +1,19 @@
 """The result of maximum-likelihood fitting: one fit for each group."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dprime.data.dataset import Data
-from dprime.data.trials import Table
-from dprime.formulas.specification import Specification
-from dprime.inference.ml.chi_square import upper_tail
 from dprime.inference.ml.estimates import Estimates
-from dprime.inference.ml.notes import BELOW_CHANCE
+from dprime.inference.ml.fitted import FittedTables
+from dprime.inference.ml.notes import below_chance
 from dprime.inference.setup import describe_input, input_document
-from dprime.models.model import Model
-from dprime.models.multinomial import log_coefficient, tree_totals
 from dprime.result import Result, Section
+from dprime.tasks.measures.areas import empirical_area
 
 _STATISTICS = {
     "loglik": "log-lik",
@@ -31,90 +26,11 @@ _STATISTICS = {
 }
 _MOST_NOTES = 12
 _MOST_CELLS = 12
-_SPARSE = 5  # mean trials per category below which χ² is a poor guide to G²
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fits(Result):
+class Fits(FittedTables, Result):
     """Arrays have an entry for each row of `groups`; `group` and `probabilities` follow `table`."""
-
-    specification: Specification
-    data: Data
-    by: tuple[str, ...]
-    table: Table
-    group: np.ndarray
-    estimates: Estimates
-    thresholds: Estimates
-    status: tuple[str, ...]
-    notes: tuple[tuple[str, ...], ...]
-    probabilities: np.ndarray
-    kernel: np.ndarray
-    g2: np.ndarray
-    df: np.ndarray
-    n_parameters: np.ndarray
-    intervals: str
-    level: float
-    seconds: Mapping[str, float]
-
-    @property
-    def model(self) -> Model:
-        return self.specification.model
-
-    def __len__(self) -> int:
-        return len(self.status)
-
-    @cached_property
-    def groups(self) -> pd.DataFrame:
-        first = np.unique(self.group, return_index=True)[1]
-        return self.table.cells[list(self.by)].iloc[first].reset_index(drop=True)
-
-    @cached_property
-    def labels(self) -> list[dict[str, Any]]:
-        """Each group's values of the `by` columns."""
-        return self.groups.to_dict("records") if self.by else [{}]
-
-    @cached_property
-    def trials(self) -> np.ndarray:
-        return np.bincount(self.group, self.table.counts.sum(axis=1)).astype(np.int64)
-
-    @cached_property
-    def loglik(self) -> np.ndarray:
-        return self.kernel + np.bincount(
-            self.group, log_coefficient(self.model.definition, self.table.counts)
-        )
-
-    @property
-    def p(self) -> np.ndarray:
-        return upper_tail(self.g2, self.df)
-
-    @property
-    def failed(self) -> np.ndarray:
-        return np.array(self.status) == "not_converged"
-
-    @property
-    def aic(self) -> np.ndarray:
-        return 2 * self.n_parameters - 2 * self.kernel
-
-    @property
-    def bic(self) -> np.ndarray:
-        return self.n_parameters * np.log(self.trials) - 2 * self.kernel
-
-    @cached_property
-    def tree_trials(self) -> np.ndarray:
-        """The number of trials of each category's class or tree, shaped like `table.counts`."""
-        definition = self.model.definition
-        return tree_totals(definition, self.table.counts)[:, list(definition.tree_of_category)]
-
-    @cached_property
-    def expected(self) -> np.ndarray:
-        """Expected counts, shaped like `table.counts`."""
-        return np.where(self.tree_trials > 0, self.tree_trials * np.maximum(self.probabilities, 0), 0)
-
-    @property
-    def is_sparse(self) -> bool:
-        """Whether there are too few trials for χ² to be a good guide to G²."""
-        filled = self.expected[self.expected > 0]
-        return bool(self.df.any() and filled.size and filled.mean() < _SPARSE)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per fit: its status, each estimate with its error and interval, and the statistics."""
@@ -140,11 +56,18 @@ class Fits(Result):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        statistics = {name: getattr(self, name).tolist() for name in (*_STATISTICS, "trials", "n_parameters")}
+        statistics = {
+            name: getattr(self, name).tolist()
+            for name in (*_STATISTICS, "trials", "n_parameters", "chi_square_p")
+        }
+        statistics["p_simulated"] = self.is_simulated.tolist()
         cells = np.split(np.arange(len(self.group)), np.flatnonzero(np.diff(self.group)) + 1)
         within = self.table.cells.drop(columns=list(self.by))
         settings = within.to_dict("records") if within.shape[1] else [{}] * len(within)
-        observed, expected = self.table.counts.tolist(), self.expected.tolist()
+        observed, expected = (
+            self.data.with_shared(self.table.cells, part).tolist()
+            for part in (self.table.counts, self.expected)
+        )
         fits = [
             {
                 "group": self.labels[g],
@@ -163,13 +86,20 @@ class Fits(Result):
             )
         ]
         about = input_document(self.specification, self.data, list(self.table.cells))
-        return about | {"level": self.level, "seconds": dict(self.seconds), "fits": fits}
+        return about | {
+            "level": self.level,
+            "pooled_over": list(self.pooled_over),
+            "seconds": dict(self.seconds),
+            "fits": fits,
+            "summed": {"g2": self.g2.sum().item(), "df": self.df.sum().item(), "p": self.summed_p},
+        }
 
     def sections(self) -> list[Section]:
         opening = describe_input(
             self.specification, self.data, list(self.table.cells), "by maximum likelihood"
         )
-        return [opening, *(self._one_fit(opening.warnings) if len(self) == 1 else self._many_fits())]
+        opening = replace(opening, text=(*opening.text, *about_pooling(self)))
+        return [opening, *(self._one_fit() if len(self) == 1 else self._many_fits())]
 
     def _title(self, group: int) -> str:
         return ", ".join(f"{column} {value}" for column, value in self.labels[group].items())
@@ -179,14 +109,19 @@ class Fits(Result):
             return ("The table is sparse, so the p of G² is rough. A bootstrap gives a sound one.",)
         return ()
 
-    def _one_fit(self, said: tuple[str, ...]) -> list[Section]:
+    def _is_chance_noted_twice(self) -> bool:
+        """The opening section already says when the data as a whole are below chance."""
+        if not below_chance(self.data, self.table, self.group):
+            return False
+        return bool(empirical_area(*self.data.task.by_class(self.table.counts.sum(axis=0))) < 0.5)
+
+    def _one_fit(self) -> list[Section]:
         rows = _records(self.estimates)[0] | (_records(self.thresholds)[0] if self.data.task.is_rated else {})
         estimates = pd.DataFrame(rows.values(), columns=["value", "se", "lower", "upper", "interval"])
         estimates.insert(0, "parameter", list(rows))
         statistics = pd.DataFrame({title: getattr(self, name) for name, title in _STATISTICS.items()})
-        on_link = any(":" in name.split("[")[0] for name in self.estimates.names)
-        is_said = any(warning.startswith(BELOW_CHANCE) for warning in said)
-        notes = tuple(note for note in self.notes[0] if not (is_said and note.startswith(BELOW_CHANCE)))
+        on_link = any(":" in name.partition("[")[0] for name in self.estimates.names)
+        notes = self.notes[0][:-1] if self._is_chance_noted_twice() else self.notes[0]
         sections = [
             Section(f"Status: {self.status[0]}", notes),
             Section(
@@ -194,7 +129,7 @@ class Fits(Result):
                 text=("Names with a colon are coefficients on the link scale.",) if on_link else (),
                 table=estimates.fillna({"interval": ""}),
             ),
-            Section("Fit", self._cautions(), table=statistics),
+            Section("Fit", self._cautions(), about_p([self]), statistics),
         ]
         if len(self.table.counts) <= _MOST_CELLS:
             sections.append(Section("Counts", table=self.counts()))
@@ -212,7 +147,10 @@ class Fits(Result):
         values = pd.DataFrame(self.estimates.value, columns=list(self.estimates.names))
         statistics = pd.DataFrame({"G²": self.g2, "df": self.df, "p": self.p, "status": self.status})
         totals = pd.DataFrame(
-            {t: [getattr(self, name).sum()] for name, t in _STATISTICS.items() if name != "p"}
+            {
+                t: [self.summed_p if name == "p" else getattr(self, name).sum()]
+                for name, t in _STATISTICS.items()
+            }
         )
         more = (
             "Standard errors, intervals, thresholds and all notes are in to_frame(), --json and -o fits.csv."
@@ -220,8 +158,30 @@ class Fits(Result):
         return [
             Section(f"{len(self):,} fits: {tally}", tuple(warnings)),
             Section("Estimates", text=(more,), table=pd.concat([self.groups, values, statistics], axis=1)),
-            Section("Summed over the fits", self._cautions(), table=totals),
+            Section("Summed over the fits", self._cautions(), about_p([self]), totals),
         ]
+
+
+def about_pooling(fits: FittedTables) -> tuple[str, ...]:
+    if not fits.pooled_over:
+        return ()
+    units = " and ".join(("participants", "items")[: len(fits.pooled_over)])
+    return (
+        f"Pooled over {units}: this describes the population's summed table, and intervals and tests allow "
+        "for their differences. For the typical participant, use sample.",
+    )
+
+
+def about_p(rivals: Sequence[FittedTables]) -> tuple[str, ...]:
+    """Where a p of G² is not the plain χ² tail."""
+    said = []
+    if any(fits.pooled_over and fits.df.any() for fits in rivals):
+        said.append("p is from Rao and Scott's adjustment of G² for pooling.")
+    if any(np.isnan(fits.adjusted_g2[1]) for fits in rivals):
+        said = ["G² has no p, as too few participants share each cell to tell their differences from misfit."]
+    elif any(fits.is_simulated.any() or fits.is_sum_simulated for fits in rivals):
+        said.append("Where small counts or a bound keep χ² from holding, p is from simulation.")
+    return tuple(said)
 
 
 def _records(estimates: Estimates) -> list[dict[str, dict[str, Any]]]:

@@ -14,6 +14,17 @@ def weights(deviances: np.ndarray) -> np.ndarray:
         return relative / np.nansum(relative, axis=0)
 
 
+def tempered(deviances: np.ndarray, size: np.ndarray, effective: np.ndarray) -> np.ndarray:
+    """Differences from the best model, divided by the design effect of the parameters in which they differ.
+
+    For a model with as many parameters as the best, the mean design effect of its own stands in.
+    """
+    best = np.nan_to_num(deviances, nan=np.inf).argmin(axis=0)[None]
+    gained, charged = (part - np.take_along_axis(part, best, axis=0) for part in (size, effective))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return differences(deviances) / np.fmax(np.where(gained, charged / gained, effective / size), 1)
+
+
 def differences(values: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         return values - np.fmin.reduce(values, axis=0)

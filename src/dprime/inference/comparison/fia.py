@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit, logit, logsumexp
 
-from dprime.inference.comparison.geometry import information, root_information
+from dprime.inference.ml.geometry import information, root_information
 from dprime.inference.ml.problem import Problem
 
 DRAWS = 40_000

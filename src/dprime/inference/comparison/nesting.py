@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dprime.engine.maximise import Maxima, maximise
-from dprime.inference.comparison.geometry import probabilities
 from dprime.inference.ml.blocks import scattered
 from dprime.inference.ml.estimates import flat_quantities, parameter_quantities
+from dprime.inference.ml.geometry import probabilities
 from dprime.inference.ml.problem import Problem
 
 _POINTS = 48

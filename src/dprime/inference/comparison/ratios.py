@@ -8,14 +8,14 @@ import numpy as np
 
 from dprime.errors import listing
 from dprime.inference.comparison import chi_bar
-from dprime.inference.comparison.geometry import information, root_information
 from dprime.inference.comparison.nesting import Nesting, fitted_to, nesting
 from dprime.inference.comparison.rivals import Entry
 from dprime.inference.fits import Fits
+from dprime.inference.ml.calibration import Null, is_rough
+from dprime.inference.ml.clusters import deflated, effective_size
+from dprime.inference.ml.fitted import SEARCH_ERROR
+from dprime.inference.ml.geometry import information, root_information, tangent
 from dprime.inference.ml.problem import Problem, prepare
-
-_BOOTSTRAP = "A parametric bootstrap gives a sound p."
-_SEARCH_ERROR = 1e-3  # in G²
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Pair:
 
 @dataclass(frozen=True, eq=False)
 class LikelihoodRatio:
-    """The arrays have one entry for each group. A p is NaN where `notes` says why there is none."""
+    """The arrays have one entry for each group. `notes` says how p was found, or why it is NaN."""
 
     smaller: str
     larger: str
@@ -55,14 +55,14 @@ def matching(smaller: Fits, larger: Fits) -> np.ndarray | None:
 
 def _obstacle(found: Nesting, smaller: Fits, larger: Fits, larger_name: str) -> str:
     if (smaller.n_parameters == larger.n_parameters).all():
-        return f"They differ only in the range of their parameters, so no χ² applies. {_BOOTSTRAP}"
+        return "They differ only in the range of their parameters, so no χ² applies."
     if found.unidentified:
         return (
             f"Where the smaller model holds, {larger_name} cannot identify {listing(found.unidentified)}, "
-            f"so no χ² applies. {_BOOTSTRAP}"
+            f"so no χ² applies."
         )
     if not found.is_uniform:
-        return f"Only a part of the smaller model lies on a bound of {larger_name}. {_BOOTSTRAP}"
+        return f"Only a part of the smaller model lies on a bound of {larger_name}."
     return ""
 
 
@@ -75,7 +75,7 @@ def nested_pairs(entries: Sequence[Entry], fits: Sequence[Fits]) -> tuple[list[P
         gained = fits[j].n_parameters - fits[i].n_parameters
         if gained.min() < 0 or not (gained.any() or fits[i].model == fits[j].model):
             continue
-        if (fits[i].g2 < fits[j].g2 - _SEARCH_ERROR)[~fits[j].failed].any():
+        if (fits[i].g2 < fits[j].g2 - SEARCH_ERROR)[~fits[j].failed].any():
             continue
         if (order := matching(fits[i], fits[j])) is None:
             unmatched.append(f"{entries[i].name} in {entries[j].name}")
@@ -105,37 +105,105 @@ def _mixtures(pair: Pair, smaller: Fits, problem: Problem) -> Iterator[np.ndarra
         yield chi_bar.weights(own, draws=max(2000, 50_000 // len(groups)))
 
 
+def _bases(fits: Fits, order: np.ndarray, groups: np.ndarray, *, leaves_bounds: bool) -> Iterator[np.ndarray]:
+    """The tangent of each of these groups, with the categories in this order."""
+    problem = fits.problem()
+    for group in groups:
+        basis = tangent(problem, fits.maxima, group, leaves_bounds=leaves_bounds).basis
+        yield basis[np.arange(len(basis)).reshape(-1, len(order))[:, order].ravel()]
+
+
+def adjusted_ratio(
+    statistic: np.ndarray, smaller: Fits, larger: Fits, order: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each likelihood ratio and their sum, without what the differences among `pooled_over` add."""
+    tested = {}
+    if larger.pooled_over:
+        clusters = larger.clusters()
+        groups = clusters.pooled[np.isfinite(statistic[clusters.pooled])]
+        for group, inner in zip(
+            groups.tolist(), _bases(smaller, order, groups, leaves_bounds=False), strict=True
+        ):
+            outer = tangent(clusters.problem, larger.maxima, group).basis
+            size = min(max(outer.shape[1] - inner.shape[1], 1), outer.shape[1])
+            gained = np.linalg.svd(outer - inner @ (inner.T @ outer), full_matrices=False)[2][:size]
+            residuals = clusters.residuals(group, larger.probabilities, outer)
+            tested[group] = [kind.within(outer @ gained.T) for kind in residuals], float(size)
+    return deflated(statistic, tested)
+
+
+def effective_parameters(rivals: Sequence[Fits]) -> np.ndarray | None:
+    """(models, groups), where the fits pool participants.
+
+    All use the residuals of the best fit, or a smaller model's misfit would pass for their differences.
+    """
+    best = min(rivals, key=lambda fits: fits.g2.sum())
+    if not best.pooled_over:
+        return None
+    found = np.array([fits.n_parameters for fits in rivals], float)
+    for sizes, fits in zip(found, rivals, strict=True):
+        source, order = best, matching(fits, best)
+        if order is None:
+            source, order = fits, np.arange(len(fits.data.categories))
+        clusters = source.clusters()
+        groups = clusters.pooled[np.isfinite(fits.g2 + source.g2)[clusters.pooled]]
+        for group, basis in zip(groups, _bases(fits, order, groups, leaves_bounds=True), strict=True):
+            own = tangent(clusters.problem, source.maxima, group).basis
+            sizes[group] += (
+                effective_size(clusters.residuals(group, source.probabilities, own), basis) - basis.shape[1]
+            )
+    return found
+
+
+def _asymptotic(
+    pair: Pair, smaller: Fits, larger: Problem, df: np.ndarray, each: np.ndarray, total: float
+) -> tuple[np.ndarray, float]:
+    # A group whose design gains no parameter has no test, whatever lies on a bound.
+    mixtures = [
+        mixture if len(mixture) <= k + 1 else np.ones(1)
+        for mixture, k in zip(_mixtures(pair, smaller, larger), df, strict=True)
+    ]
+    padded = np.zeros((len(df), max(map(len, mixtures))))
+    for row, mixture in zip(padded, mixtures, strict=True):
+        row[-len(mixture) :] = mixture
+    p = np.where(df == 0, np.nan, chi_bar.p_value(each, df, padded))
+    return p, float(chi_bar.p_value(np.array(total), df.sum(), chi_bar.of_sum(mixtures)))
+
+
 def likelihood_ratio(pair: Pair, names: Sequence[str], fits: Sequence[Fits]) -> LikelihoodRatio:
     smaller, larger = fits[pair.smaller], fits[pair.larger]
-    failed = smaller.failed | larger.failed
+    failed, problem = smaller.failed | larger.failed, larger.problem()
     with np.errstate(invalid="ignore"):
         statistic = np.where(failed, np.nan, np.maximum(smaller.g2 - larger.g2, 0))
     df = larger.n_parameters - smaller.n_parameters
-    p, summed_p, notes = np.full(len(df), np.nan), np.nan, [pair.obstacle] if pair.obstacle else []
-    if not pair.obstacle:
-        mixtures = list(_mixtures(pair, smaller, prepare(larger.specification, larger.table, larger.by, {})))
-        # A group whose design gains no parameter has no test, whatever lies on a bound.
-        mixtures = [
-            mixture if len(mixture) <= k + 1 else np.ones(1) for mixture, k in zip(mixtures, df, strict=True)
-        ]
-        padded = np.zeros((len(df), max(map(len, mixtures))))
-        for row, mixture in zip(padded, mixtures, strict=True):
-            row[-len(mixture) :] = mixture
-        p = np.where(failed | (df == 0), np.nan, chi_bar.p_value(statistic, df, padded))
-        summed_p = float(chi_bar.p_value(statistic.sum(), df.sum(), chi_bar.of_sum(mixtures)))
-        notes += _cautions(pair, smaller, failed)
+    each, total = adjusted_ratio(statistic, smaller, larger, pair.order)
+    if pair.obstacle:
+        p, summed_p, shift = np.full(len(df), np.nan), np.nan, np.full(len(df), np.inf)
+    else:
+        p, summed_p = _asymptotic(pair, smaller, problem, df, each, total)
+        shift = (smaller.excess + smaller.irregular) * df / np.maximum(smaller.df, np.maximum(df, 1))
+    can_simulate = larger.can_simulate
+    rough = np.flatnonzero(is_rough(shift, df) & np.isfinite(each) & can_simulate)
+    is_sum_rough = can_simulate and np.isfinite(total) and is_rough(shift.sum(), df.sum())
+    null = Null(smaller.problem(), smaller.probabilities, smaller.seed, problem, pair.order)
+    if len(rough):
+        p[rough] = null.p(rough, each[rough], df[rough])
+    if is_sum_rough:
+        summed_p = null.summed_p(np.arange(len(df)), total) if len(df) > 1 else float(p[0])
+    notes = tuple(_notes(pair, larger, failed, is_simulated=bool(len(rough) or is_sum_rough)))
     bound = () if pair.obstacle else pair.nesting.on_bound
-    return LikelihoodRatio(
-        names[pair.smaller], names[pair.larger], statistic, df, p, summed_p, bound, tuple(notes)
-    )
+    return LikelihoodRatio(names[pair.smaller], names[pair.larger], statistic, df, p, summed_p, bound, notes)
 
 
-def _cautions(pair: Pair, smaller: Fits, failed: np.ndarray) -> Iterator[str]:
-    if pair.nesting.on_bound:
+def _notes(pair: Pair, larger: Fits, failed: np.ndarray, *, is_simulated: bool) -> Iterator[str]:
+    if pair.obstacle:
+        yield f"{pair.obstacle} {'p is from simulation.' if is_simulated else 'A bootstrap gives a p.'}"
+    elif is_simulated:
+        yield "Where small counts or estimates on a bound keep χ² from holding, p is from simulation."
+    elif pair.nesting.on_bound:
         held = listing(pair.nesting.on_bound)
         yield f"p is from a chi-bar-square, since the smaller model holds {held} on a bound."
+    if larger.pooled_over:
+        yield "p is from Rao and Scott's adjustment of ΔG² for pooling."
     if failed.any():
         yield "There is no p where a fit did not converge."
-    elif irregular := sum(status != "ok" for status in smaller.status):
-        where = f" in {irregular:,} of {len(smaller):,} groups" if len(smaller) > 1 else ""
-        yield f"The smaller model's own estimates are on a bound or undetermined{where}, which makes p rough."

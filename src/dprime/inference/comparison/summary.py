@@ -1,15 +1,16 @@
 """A comparison as sections for reading: what can be trusted, then the ranking, then the tests."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import permutations
 
 import numpy as np
 
 from dprime.data.findings import findings
 from dprime.errors import listing
-from dprime.inference.comparison.result import Comparison
-from dprime.inference.setup import input_document
+from dprime.formulas.writing import joined
+from dprime.inference.comparison.ranking import Ranking
+from dprime.inference.fits import about_p, about_pooling
 from dprime.result import Section
 
 _FIT = {"model": "model", "n_parameters": "parameters", "loglik": "log-lik", "g2": "G²", "df": "df", "p": "p"}
@@ -17,20 +18,20 @@ _CRITERION = {"{}": "{}", "delta_{}": "Δ{}", "{}_weight": "{} weight", "{}_wins
 _TESTS = {"statistic": "ΔG²", "groups_below_05": "groups with p < .05"}
 
 
-def sections(comparison: Comparison) -> list[Section]:
-    found = [_opening(comparison), *_ranking(comparison)]
-    return found + _ranking(comparison.pooled) if comparison.pooled else found
+def sections(comparison: Ranking, pooled: Ranking | None) -> list[Section]:
+    return [_opening(comparison), *_ranking(comparison), *(_ranking(pooled) if pooled else ())]
 
 
-def _opening(comparison: Comparison) -> Section:
+def _opening(comparison: Ranking) -> Section:
     data, columns = comparison.fits[0].data, list(comparison.fits[0].table.cells)
     text = list(data.account.sentences())
     if summed := data.summed_over(columns):
         text.append(f"Summed over {listing(summed)}.")
+    text += data.study.sentences()
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
-        about = input_document(fits.specification, fits.data, columns)
-        if terms := [term for term in (*about["formulas"], *about["restrictions"]) if term not in name]:
-            text.append(f"{name}: {'; '.join([fits.model.name] * (fits.model.name not in name) + terms)}")
+        terms = [*joined(fits.specification.formulas), *fits.specification.restriction_texts]
+        if (whole := "; ".join([fits.model.name, *terms])) != name:
+            text.append(f"{name}: {'; '.join(terms) if name == fits.model.name else whole}")
     for reason in dict.fromkeys(comparison.left_out.values()):
         names = [name for name, own in comparison.left_out.items() if own == reason]
         text.append(f"Left out {listing(names)}: {reason}")
@@ -38,7 +39,7 @@ def _opening(comparison: Comparison) -> Section:
     return Section(title, (*findings(data), *comparison.notes), tuple(text))
 
 
-def _ranking(comparison: Comparison) -> list[Section]:
+def _ranking(comparison: Ranking) -> list[Section]:
     frame, groups = comparison.to_frame().sort_values("aic", kind="stable"), len(comparison.fits[0])
     scope = f"summed over {groups:,} fits by {listing(comparison.by)}" if comparison.by else "pooled"
 
@@ -46,30 +47,40 @@ def _ranking(comparison: Comparison) -> list[Section]:
         named = {k.format(c): title.format(c.upper()) for c in criteria for k, title in _CRITERION.items()}
         return {"model": "model"} | {key: title for key, title in named.items() if key in frame}
 
-    def section(title: str, columns: dict[str, str], warnings: Iterator[str], *criteria: str) -> Section:
+    def section(title: str, columns: dict[str, str], warnings: Iterable[str], *text: str) -> Section:
         table = frame[list(columns)].rename(columns=columns).reset_index(drop=True)
-        text = tuple(_outcome(comparison, criterion) for criterion in criteria)
         return Section(f"{title}, {scope}", tuple(warnings), text, table)
 
+    criteria, outcomes = titles("aic", "bic"), [_outcome(comparison, name) for name in ("aic", "bic")]
+    if is_pooled := comparison.effective_parameters is not None:
+        criteria = {"model": "model", "effective_parameters": "effective parameters"} | criteria
+        outcomes.append("A parameter counts by its design effect: how far pooling raises its variance.")
     found = [
-        section("Fit", _FIT, _flags(comparison)),
-        section("Information criteria", titles("aic", "bic"), iter(()), "aic", "bic"),
+        section(
+            "Fit", _FIT, _flags(comparison), *about_pooling(comparison.fits[0]), *about_p(comparison.fits)
+        ),
+        section("Information criteria", criteria, (), *outcomes),
     ]
     if comparison.complexity:
         columns = titles("fia") | {"fia_penalty": "penalty", "fia_error": "Monte Carlo error"}
-        found.append(section("Fisher information approximation", columns, _fia_flags(comparison), "fia"))
+        text = [_outcome(comparison, "fia"), *["FIA takes the pooled trials as independent."] * is_pooled]
+        found.append(section("Fisher information approximation", columns, _fia_flags(comparison), *text))
     if comparison.tests:
         pairs: dict[str, list[str]] = {}
         for test in comparison.tests:
             for note in test.notes:
                 pairs.setdefault(note, []).append(f"{test.smaller} against {test.larger}")
         notes = tuple(f"{listing(named)}: {note}" for note, named in pairs.items())
+        if comparison.by:
+            notes += (
+                "A sum tests whether the smaller model holds in every fit, not whether it does on average.",
+            )
         table = comparison.likelihood_ratios().rename(columns=_TESTS)
         found.append(Section(f"Likelihood-ratio tests of nested models, {scope}", text=notes, table=table))
     return found
 
 
-def _flags(comparison: Comparison) -> Iterator[str]:
+def _flags(comparison: Ranking) -> Iterator[str]:
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         if flagged := Counter(status for status in fits.status if status != "ok"):
             tally = ", ".join(f"{count:,} {status}" for status, count in flagged.most_common())
@@ -78,7 +89,7 @@ def _flags(comparison: Comparison) -> Iterator[str]:
         yield "No model has a degree of freedom left to be tested on. That takes ratings, or more conditions."
 
 
-def _outcome(comparison: Comparison, criterion: str) -> str:
+def _outcome(comparison: Ranking, criterion: str) -> str:
     contest, title = comparison.contest(criterion), criterion.upper()
     if not comparison.by:
         best = [name for name, won in zip(comparison.names, contest.best[:, 0], strict=True) if won]
@@ -93,7 +104,7 @@ def _outcome(comparison: Comparison, criterion: str) -> str:
     )
 
 
-def _fia_flags(comparison: Comparison) -> Iterator[str]:
+def _fia_flags(comparison: Ranking) -> Iterator[str]:
     for name, complexity in zip(comparison.names, comparison.complexity, strict=True):
         missing = int(np.isnan(complexity.penalty).sum())
         where = f" in {missing:,} groups" if comparison.by else ""

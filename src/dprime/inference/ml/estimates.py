@@ -167,9 +167,18 @@ def _follows_runaway(quantity: Estimand, found: Maxima, away: np.ndarray) -> np.
 
 
 def estimate(
-    problem: Problem, quantities: Sequence[Estimand], found: Maxima, hopeless: np.ndarray, z: float
+    problem: Problem,
+    quantities: Sequence[Estimand],
+    found: Maxima,
+    hopeless: np.ndarray,
+    errors: np.ndarray,
+    margins: np.ndarray,
 ) -> Estimates:
-    """`hopeless` marks, by group and quantity, what the design cannot identify."""
+    """The arrays are by group and quantity.
+
+    `hopeless` marks what the design cannot identify. `errors` and `margins` are the standard error and half
+    the interval, as multiples of the standard error that independent trials give.
+    """
     shape = (len(found.x), len(quantities))
     value, se, lower, upper = np.full((4, *shape), np.nan)
     present, profiled = np.zeros((2, *shape), bool)
@@ -190,7 +199,7 @@ def estimate(
         se[:, k] = np.where(
             lost | open_ended | irregular | (variance <= 0), np.nan, np.sqrt(np.abs(variance))
         )
-        lower[:, k], upper[:, k] = _wald_interval(quantity, value[:, k], z * se[:, k])
+        lower[:, k], upper[:, k] = _wald_interval(quantity, value[:, k], margins[:, k] * se[:, k])
         present[:, k] = quantity.present
         if quantity.coefficient:
             block, _, multiple = quantity.coefficient
@@ -198,7 +207,7 @@ def estimate(
             profiled[:, k] = own = ~np.isnan(limits[:, 0]) & ~lost
             limits = np.log(limits) if block.fixed.per_level and block.parameter.is_log_width else limits
             lower[own, k], upper[own, k] = np.where(np.isfinite(limits), limits, np.nan)[own].T
-    return Estimates(tuple(q.name for q in quantities), value, se, lower, upper, present, profiled)
+    return Estimates(tuple(q.name for q in quantities), value, se * errors, lower, upper, present, profiled)
 
 
 def _wald_interval(

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
+from dprime.data.trials import Table, Trials
 from dprime.engine.calculus import symbols_in
 from dprime.errors import listing
 from dprime.inference.ml.estimates import Estimand, on_bounds
@@ -14,8 +16,6 @@ from dprime.inference.ml.solution import Solution
 from dprime.models.multinomial import tree_totals
 from dprime.tasks.measures.areas import empirical_area
 
-BELOW_CHANCE = "Performance is below chance"
-
 
 @dataclass(frozen=True, eq=False)
 class _Case:
@@ -23,8 +23,9 @@ class _Case:
 
     group: int
     counts: list[list[int]] | None  # per class and rating, for detection data
+    answers: Sequence[str]
     empty_trees: list[str]
-    unused: list[int]
+    unused: list[str]
     too_few_proportions: bool
     on_bound: list[Estimand]
     unidentified: list[Estimand]
@@ -37,8 +38,8 @@ class _Case:
         return [q for q in self.undetermined if q not in self.on_bound]
 
 
-def explain(problem: Problem, solution: Solution) -> tuple[tuple[str, ...], ...]:
-    """Each group's notes."""
+def explain(problem: Problem, solution: Solution, data: Trials) -> tuple[tuple[str, ...], ...]:
+    """Each group's notes. One about being below chance comes last."""
     definition, verdicts = problem.specification.model.definition, solution.verdicts
     counts, pressed = problem.per_group(problem.table.counts), on_bounds(problem, solution.found)
     has_trials = tree_totals(definition, counts) > 0
@@ -55,9 +56,14 @@ def explain(problem: Problem, solution: Solution) -> tuple[tuple[str, ...], ...]
             )
             case = _Case(
                 g,
-                counts[g].reshape(2, -1).tolist() if definition.ratings else None,
-                [tree.name for tree, seen in zip(definition.trees, has_trials[g], strict=True) if not seen],
-                [k for k, is_unused in enumerate(verdicts.unused[g].tolist(), 1) if is_unused],
+                data.task.by_class(counts[g]).tolist() if data.task.has_roc else None,
+                data.task.answers,
+                [
+                    data.task.label(tree.name)
+                    for tree, seen in zip(definition.trees, has_trials[g], strict=True)
+                    if not seen
+                ],
+                list(compress(data.task.answers, verdicts.unused[g])),
                 verdicts.too_few_proportions[g],
                 on_bound,
                 unidentified,
@@ -66,20 +72,27 @@ def explain(problem: Problem, solution: Solution) -> tuple[tuple[str, ...], ...]
                 _ties(orders, pressed[g], g),
             )
             notes[g] = tuple(_sentences(status, case))
-    for g, area in _below_chance(problem):
-        notes[g] += (f"{BELOW_CHANCE} (area {area:.3f}). Is the scale reversed? Nothing was flipped.",)
+    for g, area in below_chance(data, problem.table, problem.group).items():
+        notes[g] += (
+            f"Performance is below chance (area {area:.3f}). Is the scale reversed? Nothing was flipped.",
+        )
     return tuple(notes)
 
 
-def _below_chance(problem: Problem) -> Iterator[tuple[int, float]]:
-    """Trials are compared within their cell, since base rates and biases that vary distort a summed table."""
-    if problem.specification.model.definition.ratings:
-        noise, signal = np.split(problem.table.counts, 2, axis=1)
-        pairs = noise.sum(axis=1, dtype=float) * signal.sum(axis=1)
-        with np.errstate(invalid="ignore"):
-            area = problem.per_group(np.nan_to_num(empirical_area(noise, signal)) * pairs)
-            area /= problem.per_group(pairs)
-        yield from ((g, area[g]) for g in np.flatnonzero(area < 0.5 - 1e-12).tolist())
+def below_chance(data: Trials, table: Table, group: np.ndarray) -> dict[int, float]:
+    """The area under the ROC of each group that is.
+
+    Trials are compared within their cell, since base rates and biases that vary distort a summed table.
+    """
+    if not data.task.has_roc:
+        return {}
+    noise, signal = np.split(data.with_shared(table.cells, table.counts), 2, axis=1)
+    pairs = noise.sum(axis=1, dtype=float) * signal.sum(axis=1)
+    with np.errstate(invalid="ignore"):
+        area = np.bincount(group, np.nan_to_num(empirical_area(noise, signal)) * pairs) / np.bincount(
+            group, pairs
+        )
+    return {g: area[g] for g in np.flatnonzero(area < 0.5 - 1e-12).tolist()}
 
 
 def _orders(problem: Problem, quantities: Sequence[Estimand]) -> list[tuple[slice, list[Estimand]]]:
@@ -141,10 +154,9 @@ def _design_note(case: _Case) -> str:
 
 def _data_note(case: _Case, lost: Sequence[Estimand]) -> str:
     if case.counts and case.too_few_proportions:
-        used = [k for k, pair in enumerate(zip(*case.counts, strict=True), 1) if any(pair)]
+        used = list(compress(case.answers, np.any(case.counts, axis=0)))
         if len(case.counts[0]) == 2 and len(used) == 1:
-            answer = ("no", "yes")[used[0] - 1]
-            return f'The answer was always "{answer}", so {_names(lost)} cannot be estimated.'
+            return f'The answer was always "{used[0]}", so {_names(lost)} cannot be estimated.'
         if len(used) < len(case.counts[0]):
             given = f"rating {used[0]} was" if len(used) == 1 else f"ratings {listing(used)} were"
             return f"Only {given} used, so {_names(lost)} cannot be estimated."

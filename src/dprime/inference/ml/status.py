@@ -11,6 +11,7 @@ from dprime.engine.maximise import Maxima
 from dprime.inference.ml.estimates import Estimand, Estimates, on_bounds, runaway
 from dprime.inference.ml.problem import Problem
 from dprime.models.multinomial import tree_totals
+from dprime.tasks.registry import task_for
 
 STATUSES = ("ok", "boundary", "no_finite_estimate", "not_identified", "not_converged")
 
@@ -39,9 +40,11 @@ def judge(
     unidentified: np.ndarray,
 ) -> Verdicts:
     definition, cells = problem.specification.model.definition, problem.objective.cells
-    observed, ratings = cells.trials > 0, definition.ratings or 0
+    task, observed = task_for(definition.categories), cells.trials > 0
+    ratings = len(task.answers) * task.has_roc
     vanished = observed & (cells.counts == 0) & (cells.trials * found.probabilities < VANISHED)
-    absent = vanished | ~observed
+    # A cell without a class, as where conditions share it, goes by that class in the other cells.
+    absent = np.where(observed, vanished, (problem.per_group(observed & ~vanished) == 0)[problem.group])
     unused = absent[:, :ratings] & absent[:, ratings : 2 * ratings]
     in_unused = np.tile(unused, 2) & observed if ratings else np.zeros_like(observed)
     bound = on_bounds(problem, found)

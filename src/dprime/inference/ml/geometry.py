@@ -1,11 +1,14 @@
 """A model's probabilities and Fisher information, at many values of its coefficients at once."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from dprime.engine.calculus import jacobian
 from dprime.engine.evaluation import evaluate
+from dprime.engine.likelihood import VANISHED
+from dprime.engine.maximise import Maxima
 from dprime.inference.ml.problem import Problem
 
 _jacobian = lru_cache(maxsize=64)(jacobian)
@@ -41,3 +44,22 @@ def information(roots: np.ndarray, trials: np.ndarray) -> np.ndarray:
     """(points, coefficients, coefficients), for the trials of each category's tree."""
     with np.errstate(all="ignore"):
         return (roots.transpose(0, 2, 1) * trials.ravel()) @ roots
+
+
+class Tangent(NamedTuple):
+    """The directions in which a fit can move its table, scaled so that trial noise has variance 1."""
+
+    basis: np.ndarray  # (cells × categories, directions), orthonormal
+    to_coefficients: np.ndarray  # (directions, coefficients): how far a step along each moves them
+
+
+def tangent(problem: Problem, found: Maxima, group: int, *, leaves_bounds: bool = True) -> Tangent:
+    cells = problem.cells_of(np.array([group]))
+    trials = problem.objective.cells.trials[cells]
+    weight = np.sqrt(trials * (trials * found.probabilities[cells] > VANISHED)).reshape(-1, 1)
+    roots = np.nan_to_num(root_information(problem, cells, found.x[group, None])[0], posinf=0, neginf=0)
+    roots *= weight * (leaves_bounds | (np.diag(found.covariance[group]) != 0))
+    scale = np.maximum(np.linalg.norm(roots, axis=0), 1e-100)
+    basis, size, turn = np.linalg.svd(roots / scale, full_matrices=False)
+    kept = size > 1e-6
+    return Tangent(basis[:, kept], turn[kept] / size[kept, None] / scale)
