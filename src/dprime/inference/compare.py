@@ -46,7 +46,7 @@ def compare(
     Each of `formulas`, `restrict` and `options` goes to the models that have its parameters or that option.
     A parameter that no rival names takes the terms of all.
     `bias_by`, `strength_by`, `pool` and `independent_trials` are as in `fit`.
-    `fia` adds the Fisher information approximation. Its draws, and those of simulated p values, follow `seed`.
+    `fia` adds the Fisher information approximation. Its draws and any simulated p follow `seed`.
     Posteriors from `sample` are compared by their marginal likelihoods and by cross-validation instead.
     """
     stopwatch = Stopwatch()
@@ -135,7 +135,11 @@ def _groups(entries: Sequence[Entry], by: Texts) -> list[str]:
 
 
 def fitted_alike(
-    entries: Sequence[Entry], by: Sequence[str], independent_trials: bool, seed: int = SEED
+    entries: Sequence[Entry],
+    by: Sequence[str],
+    independent_trials: bool,
+    seed: int = SEED,
+    level: float = 0.95,
 ) -> tuple[Fits, ...]:
     """The rivals' fits to one table. Those that the user made are kept, if they are such fits."""
     columns, fitted = list(dict.fromkeys([*by, *_columns(entries)])), []
@@ -145,7 +149,12 @@ def fitted_alike(
         if fits is None or (fits.by, list(fits.table.cells), fits.pooled_over) != (tuple(by), columns, units):
             table = entry.data.tabulate(columns)
             fits = fit_table(
-                entry.specification, entry.data, by, table=table, independent_trials=independent_trials
+                entry.specification,
+                entry.data,
+                by,
+                table=table,
+                level=level,
+                independent_trials=independent_trials,
             )
         fitted.append(replace(fits, seed=seed))
         if not _same_counts(fitted[0], fits):

@@ -178,7 +178,7 @@ def about_p(rivals: Sequence[FittedTables]) -> tuple[str, ...]:
     if any(fits.pooled_over and fits.df.any() for fits in rivals):
         said.append("p is from Rao and Scott's adjustment of G² for pooling.")
     if any(np.isnan(fits.adjusted_g2[1]) for fits in rivals):
-        said = ["G² has no p, as too few participants share each cell to tell their differences from misfit."]
+        said = ["G² has no p: too few participants share a cell to tell their differences from misfit."]
     elif any(fits.is_simulated.any() or fits.is_sum_simulated for fits in rivals):
         said.append("Where small counts or a bound keep χ² from holding, p is from simulation.")
     return tuple(said)

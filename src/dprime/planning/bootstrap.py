@@ -1,5 +1,8 @@
 """The bootstrap: intervals, and p values for G² and likelihood ratios."""
 
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,24 +11,26 @@ import numpy as np
 from dprime.checks import checked_level
 from dprime.data.counting.reading import to_data
 from dprime.data.dataset import Data
+from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import InputError, unknown
-from dprime.inference.compare import compare
-from dprime.inference.comparison.rivals import Rival
-from dprime.inference.fit import fit
+from dprime.inference.compare import fitted_alike
+from dprime.inference.comparison.ratios import adjusted_ratio
+from dprime.inference.comparison.rivals import Entry, Rival, entered, with_defaults
 from dprime.inference.fits import Fits
 from dprime.inference.ml.status import STATUSES
+from dprime.inference.setup import Texts, apart, set_up, sorted_out
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.running import Running
 from dprime.planning.execution.seeds import Purpose, Replicates
 from dprime.planning.hypotheses import Test, null_hypothesis, ratio, require_difference
 from dprime.planning.refitting import Analysis, analyses_of, ranges
-from dprime.planning.resampling import Participants, pools_participants
+from dprime.planning.resampling import Participants
 from dprime.planning.results.bootstrap import Bootstrap, SimulatedTest
 from dprime.planning.results.tallies import tallies_by_row, upper_tail
 from dprime.planning.statistics import Statistic, mean_drift
 from dprime.result import Result
 
-KINDS = ("parametric", "nonparametric", "trials", "participants")
+KINDS = ("auto", "parametric", "nonparametric", "trials", "participants")
 _NO_SIDE = [STATUSES.index("not_identified"), STATUSES.index("not_converged")]
 
 
@@ -36,44 +41,71 @@ def bootstrap(
     formulas: Any = (),
     restrict: Any = (),
     *,
-    kind: str = "parametric",
+    bias_by: Texts = (),
+    strength_by: Texts = (),
+    kind: str = "auto",
     test: Any = (),
     null: Any = None,
     level: float = 0.95,
     pool: bool = False,
-    **options: Any,
+    independent_trials: bool = False,
+    replicates: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: bool = True,
 ) -> Bootstrap:
     """Percentile intervals, and p values that rest on simulation and not on χ².
 
     Takes what `fit` takes, or its result alone. The p values always come from the fitted models' own data.
 
     Args:
-        kind: For the intervals: "parametric" simulates from the fit. "nonparametric" resamples participants
-            where the fit sums over several, and else trials; "participants" or "trials" decides that.
+        kind: For the intervals: "parametric" simulates from the fit; "participants" and "trials" resample
+            those. Where the fit sums over several participants, "auto" and "nonparametric" resample them.
+            Elsewhere "auto" is parametric, and "nonparametric" resamples trials.
         test: A null hypothesis to test by likelihood ratio, such as "sdratio = 1" or "d ~ 1".
         null: Another model as the null hypothesis, in any form that `compare` takes.
         replicates, seed, jobs, executor, scheduler, resume, progress: As in `recover`.
     """
-    running = Running.only(options)
+    where = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "resume": resume}
+    running = Running.only({"replicates": replicates, "seed": seed, "progress": progress, **where})
     checked_level(level)
     if kind not in KINDS:
         raise unknown("kind of bootstrap", kind, KINDS)
-    fits, data = _fitted(model, data, by, formulas, restrict, level, pool)
-    name, rivals = "", [fits]
-    if test or null is not None:
-        name, rivals = _with_null(fits, data, Test.read(test), null)
-    fits = rivals[0]
-    if kind == "nonparametric":
-        kind = "participants" if pools_participants(fits) else "trials"
-    analyses = analyses_of(rivals)
-    job = _Bootstrapping(
-        analyses,
-        fits.table.counts,
-        tuple(analysis.shared(own.probabilities) for analysis, own in zip(analyses, rivals, strict=True)),
-        kind,
-        Participants.of(fits) if kind == "participants" else None,
-    )
-    observed = {"g2": fits.g2} | ({"ratio": ratio(rivals[1], fits)} if name else {})
+    if isinstance(model, Fits):
+        if data is not None or by or formulas or restrict or bias_by or strength_by:
+            raise InputError(
+                "These fits are already made, so they take no data, by, formulas or restrictions."
+            )
+        rival, data = Entry("full", model.specification, model.data), model.data
+        by, independent_trials = (
+            model.by,
+            independent_trials or (model.seed is not None and not model.pooled_over),
+        )
+    elif data is None or isinstance(model, Result):
+        raise InputError("bootstrap takes a model and data, or the result of fit.")
+    else:
+        (by, formulas), data = sorted_out(by, formulas), to_data(data)
+        roles: dict[str, Any] = {"by": by, "bias_by": bias_by, "strength_by": strength_by}
+        rival = Entry(
+            "full", *set_up(model, data, formulas, restrict, **roles, pool=pool, hierarchical=False)
+        )
+        by = apart(rival.data, by)
+    entries = [rival, *([_null(rival, data, Test.read(test), null)] if test or null is not None else [])]
+    rivals = fitted_alike(entries, by, independent_trials, level=level)
+    fits, analyses = rivals[0], analyses_of(rivals)
+    observed, adjusted = {"g2": fits.g2}, {"g2": fits.adjusted_g2}
+    if name := entries[1].name if entries[1:] else "":
+        _require_difference(name, rivals, analyses)
+        observed["ratio"] = ratio(rivals[1], fits)
+        order = np.argsort(analyses[1].order or range(len(fits.data.categories)))
+        adjusted["ratio"] = adjusted_ratio(observed["ratio"], rivals[1], fits, order)
+    allows_for_people = bool(fits.pooled_over) and kind not in ("parametric", "trials")
+    kind, participants = _source(fits, kind)
+    probabilities = tuple(a.shared(own.probabilities) for a, own in zip(analyses, rivals, strict=True))
+    job = _Bootstrapping(analyses, fits.table.counts, probabilities, kind, participants)
     bounds = ranges(fits.model, fits.estimates.names)
     summed = {statistic: np.zeros(running.replicates) for statistic in observed}
     drift = dict.fromkeys(observed, 0.0)
@@ -82,7 +114,7 @@ def bootstrap(
         for statistic, total in summed.items():
             total += arrays[statistic]
             drift[statistic] += mean_drift(arrays[f"{statistic}_fall"]) if len(fits) > 1 else 0
-        tails = {statistic: upper_tail(arrays[statistic], own[group]) for statistic, own in observed.items()}
+        tails = {part: upper_tail(arrays[part], each[group]) for part, (each, _) in adjusted.items()}
         kept = {"draws": arrays["value"]} if len(fits) == 1 else {}
         return (
             _spread(fits, group, arrays, level, bounds)
@@ -93,10 +125,20 @@ def bootstrap(
 
     rows = running.run([job], "Bootstrapping", summarise)
     found = {part: np.array([row[part] for row in rows]) for part in rows[0]}
-    tests = {
-        part: SimulatedTest(own, found[part], summed[part] + drift[part], drift[part])
-        for part, own in observed.items()
-    }
+    if allows_for_people:  # percentiles of a few participants are too narrow, and know nothing of items
+        found["lower"] = np.fmin(
+            found["lower"], np.where(np.isnan(found["se"]), np.nan, fits.estimates.lower)
+        )
+        found["upper"] = np.fmax(
+            found["upper"], np.where(np.isnan(found["se"]), np.nan, fits.estimates.upper)
+        )
+    tests = {}
+    for part, own in observed.items():
+        total = adjusted[part][1]
+        inflation = 1 if total <= 0 or np.isinf(total) else own.sum() / total
+        tests[part] = SimulatedTest(
+            own, found[part], (summed[part] + drift[part]) * inflation, drift[part] * inflation
+        )
     return Bootstrap(
         fits=fits,
         kind=kind,
@@ -111,32 +153,33 @@ def bootstrap(
     )
 
 
-def _fitted(
-    model: Any, data: Any, by: Any, formulas: Any, restrict: Any, level: float, pool: bool
-) -> tuple[Fits, Data]:
-    if isinstance(model, Fits):
-        if data is not None or by or formulas or restrict:
+def _source(fits: Fits, kind: str) -> tuple[str, Participants | None]:
+    """What the intervals' replicates come from."""
+    if kind in ("participants", "nonparametric") or (kind == "auto" and fits.pooled_over):
+        if participants := Participants.of(fits):
+            return "participants", participants
+        if kind == "participants":
             raise InputError(
-                "These fits are already made, so they take no data, by, formulas or restrictions."
+                "Resampling participants needs fits that each sum over several participants. These do not, "
+                "so resample trials."
             )
-        return model, model.data
-    if data is None or isinstance(model, Result):
-        raise InputError("bootstrap takes a model and data, or the result of fit.")
-    data = to_data(data)
-    return fit(model, data, by, formulas, restrict, level=level, pool=pool), data
+    return {"auto": "parametric", "nonparametric": "trials"}.get(kind, kind), None
 
 
-def _with_null(fits: Fits, data: Data, test: Test, null: Any) -> tuple[str, list[Fits]]:
-    """The null hypothesis's name, and both models' fits to one table."""
-    name, own = null_hypothesis(fits.specification, fits.data if null is None else data, test, null)
-    rivals = {"full": fits, "null": Rival(own.model, own.formula_texts, own.restriction_texts)}
-    both = list(compare(rivals, data, fits.by, pool=True).fits)
-    cells = fits.data.tabulate([*fits.specification.columns, *own.columns]).cells
-    full, smaller = (
-        Analysis.of(f.specification, cells, (), a.order) for f, a in zip(both, analyses_of(both), strict=True)
+def _null(full: Entry, data: Data, test: Test, null: Any) -> Entry:
+    """With the terms of the full model, wherever the test leaves them open."""
+    name, own = null_hypothesis(full.specification, full.data if null is None else data, test, null)
+    entry = entered(Rival(own.model, own.formula_texts, own.restriction_texts), name, data, {})
+    study = full.data.study
+    return with_defaults([full, entry], (), study.columns(BIAS), study.columns(STRENGTH))[0][1]
+
+
+def _require_difference(name: str, rivals: Sequence[Fits], analyses: Sequence[Analysis]) -> None:
+    cells = rivals[0].data.tabulate([c for fits in rivals for c in fits.specification.columns]).cells
+    full, null = (
+        Analysis.of(f.specification, cells, (), a.order) for f, a in zip(rivals, analyses, strict=True)
     )
-    require_difference(name, smaller, full)
-    return name, both
+    require_difference(name, null, full)
 
 
 @dataclass(frozen=True, eq=False)

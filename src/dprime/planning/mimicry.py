@@ -1,5 +1,7 @@
 """Model mimicry: how well each rival fits the data of the others."""
 
+import os
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from dprime.errors import InputError, unknown
 from dprime.inference.compare import compare
 from dprime.inference.comparison.result import Comparison
+from dprime.inference.setup import Texts
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.running import Running
 from dprime.planning.execution.seeds import Purpose, Replicates
@@ -28,10 +31,17 @@ def mimicry(
     *,
     criterion: str = "aic",
     resample: bool = False,
-    bias_by: Any = (),
+    bias_by: Texts = (),
+    strength_by: Texts = (),
     pool: bool = False,
     options: Any = None,
-    **running_options: Any,
+    replicates: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: bool = True,
 ) -> Mimicry:
     """Simulate from each fitted rival, fit them all, and see how often the right one wins.
 
@@ -42,7 +52,8 @@ def mimicry(
         resample: Refit each rival to resampled trials before simulating, to allow for its estimates' error.
         replicates, seed, jobs, executor, scheduler, resume, progress: As in `recover`.
     """
-    running = Running.only(running_options)
+    where = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "resume": resume}
+    running = Running.only({"replicates": replicates, "seed": seed, "progress": progress, **where})
     if (criterion := str(criterion).lower()) not in CRITERIA:
         raise unknown("criterion", criterion, CRITERIA)
     if isinstance(models, Result) and not isinstance(models, Comparison):
@@ -50,8 +61,18 @@ def mimicry(
             f"mimicry takes rival models and data, or the result of compare, not a {type(models).__name__}."
         )
     if not isinstance(models, Comparison):
-        models = compare(models, data, by, formulas, restrict, bias_by=bias_by, pool=pool, options=options)
-    elif data is not None or by or formulas or restrict or bias_by or options:
+        models = compare(
+            models,
+            data,
+            by,
+            formulas,
+            restrict,
+            bias_by=bias_by,
+            strength_by=strength_by,
+            pool=pool,
+            options=options,
+        )
+    elif data is not None or by or formulas or restrict or bias_by or strength_by or options:
         raise InputError(
             "This comparison is already made, so it takes no data, by, formulas or restrictions."
         )

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dprime.inference.ml import calibration
 from dprime.inference.ml.status import STATUSES
 from dprime.planning.execution.seeds import Purpose, Replicates
 from dprime.planning.hypotheses import ratio
 from dprime.planning.refitting import Analysis, Refits
 from dprime.planning.results.tallies import tallies_by_row
 
-_TWICE_SIMULATED = 100  # replicates; the error of their mean then adds a fiftieth to a statistic's variance
+_TWICE_SIMULATED = 100  # replicates; the error of their mean then adds a twentieth to a statistic's variance
 
 
 class SimulatedStatistics(NamedTuple):
@@ -52,11 +53,7 @@ class Statistic:
     def drift(
         self, replicates: Replicates, first: SimulatedStatistics, like: np.ndarray, groups: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """How far the statistic falls when a simulated table's own fit is simulated in turn, and tallies.
-
-        Tables simulated from estimates fit a little better than tables from the truth. That is slight in one
-        fit, but adds up in a sum over many, and this second step measures it. Both are 0 in later replicates.
-        """
+        """The `calibration.falls` of the first replicates, and their tallies. Both are 0 in later ones."""
         early = replicates.number < _TWICE_SIMULATED
         rows = early.repeat(len(groups) // len(replicates))
         fall, tallies = np.zeros(len(groups)), np.zeros((len(groups), len(STATUSES)), first.tallies.dtype)
@@ -65,12 +62,11 @@ class Statistic:
             some = Replicates(replicates.seed, replicates.series[early], replicates.number[early])
             weights = first.refits.probabilities[cells]
             second = self.simulated(some, Purpose.SECOND_STEP, weights, like[cells], groups[rows])
-            with np.errstate(invalid="ignore"):
-                fall[rows] = np.nan_to_num(first.statistic[rows] - second.statistic, posinf=0, neginf=0)
+            fall[rows] = calibration.falls(first.statistic[rows], second.statistic)
             tallies[rows] = second.tallies
         return fall, tallies
 
 
 def mean_drift(falls: np.ndarray) -> float:
     """From one series of `Statistic.drift`."""
-    return float(falls[:_TWICE_SIMULATED].mean())
+    return calibration.drift(falls[:_TWICE_SIMULATED])

@@ -2,13 +2,16 @@ from typing import Annotated
 
 import typer
 
+from dprime.cli.commands.fit import IndependentOption
 from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import (
+    BiasByOption,
     ByOption,
     FormulaOption,
     LevelOption,
     PoolOption,
     RestrictOption,
+    StrengthByOption,
     read_for,
 )
 from dprime.cli.model_options import (
@@ -29,7 +32,7 @@ from dprime.cli.study_options import (
     saved_result,
 )
 
-_KIND = "For the intervals: parametric or nonparametric; or what to resample: trials or participants."
+_KIND = "For the intervals: auto, parametric or nonparametric; or what to resample: trials or participants."
 
 
 @with_data
@@ -39,14 +42,17 @@ def bootstrap(
     running: Keywords,
     model: ModelOption = None,
     saved: FromOption = None,
-    kind: Annotated[str, typer.Option(metavar="NAME", help=_KIND)] = "parametric",
+    kind: Annotated[str, typer.Option(metavar="NAME", help=_KIND)] = "auto",
     test: TestOption = None,
     null: NullOption = None,
     by: ByOption = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     level: LevelOption = 0.95,
     pool: PoolOption = False,
+    independent_trials: IndependentOption = False,
     dist: DistOption = None,
     threshold_type: ThresholdTypeOption = None,
     option: ModelSettingOption = None,
@@ -62,4 +68,5 @@ def bootstrap(
         subject = chosen_model(model, dist, threshold_type, option)
         data = read_for(subject, source)
     settings: Keywords = {"kind": kind, "test": test, "null": null, "level": level, "pool": pool}
+    settings |= {"bias_by": bias_by, "strength_by": strength_by, "independent_trials": independent_trials}
     show(bootstrapped(subject, data, by, formula, restrict, **settings, **running), as_json, output)

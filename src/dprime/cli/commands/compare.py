@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from dprime.cli.commands.fit import IndependentOption
 from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import (
     BiasByOption,
@@ -37,6 +38,7 @@ def compare(
     fia: Annotated[bool, typer.Option("--fia", help="Add the Fisher information approximation.")] = False,
     seed: SeedOption = None,
     pool: PoolOption = False,
+    independent_trials: IndependentOption = False,
     as_json: JsonOption = False,
     output: OutputOption = None,
 ) -> None:
@@ -57,6 +59,7 @@ def compare(
         fia=fia,
         seed=seed,
         pool=pool,
+        independent_trials=independent_trials,
         options=model_settings(dist, threshold_type, option),
     )
     show(comparison, as_json, output)

@@ -22,6 +22,10 @@ from dprime.cli.model_options import (
 )
 from dprime.cli.printing import JsonOption, OutputOption, show
 
+IndependentOption = Annotated[
+    bool, typer.Option("--independent-trials", help="Take pooled participants and items to be all alike.")
+]
+
 
 @with_data
 def fit(
@@ -40,6 +44,7 @@ def fit(
     ] = False,
     level: LevelOption = 0.95,
     pool: PoolOption = False,
+    independent_trials: IndependentOption = False,
     as_json: JsonOption = False,
     output: OutputOption = None,
 ) -> None:
@@ -59,5 +64,6 @@ def fit(
         intervals=intervals,
         level=level,
         pool=pool,
+        independent_trials=independent_trials,
     )
     show(fits, as_json, output)

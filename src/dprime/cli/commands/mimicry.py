@@ -3,7 +3,14 @@ from typing import Annotated
 import typer
 
 from dprime.cli.data_options import Source, with_data
-from dprime.cli.design_options import ByOption, FormulaOption, PoolOption, RestrictOption
+from dprime.cli.design_options import (
+    BiasByOption,
+    ByOption,
+    FormulaOption,
+    PoolOption,
+    RestrictOption,
+    StrengthByOption,
+)
 from dprime.cli.model_options import (
     DistOption,
     ModelSettingOption,
@@ -30,9 +37,8 @@ def mimicry(
     ] = "aic",
     resample: Annotated[bool, typer.Option("--resample", help=_RESAMPLE)] = False,
     by: ByOption = None,
-    bias_by: Annotated[
-        list[str] | None, typer.Option(metavar="COL", help="As in compare. Repeatable.")
-    ] = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     pool: PoolOption = False,
@@ -46,7 +52,8 @@ def mimicry(
     from dprime.planning.mimicry import mimicry as cross_fitted
 
     rivals, data = (saved_result(saved, source.given, model), None) if saved else (model, source.read())
-    settings: Keywords = {"criterion": criterion, "resample": resample, "bias_by": bias_by, "pool": pool}
+    settings: Keywords = {"criterion": criterion, "resample": resample, "pool": pool}
+    settings |= {"bias_by": bias_by, "strength_by": strength_by}
     options = model_settings(dist, threshold_type, option)
     show(
         cross_fitted(rivals, data, by, formula, restrict, options=options, **settings, **running),

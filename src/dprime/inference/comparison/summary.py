@@ -22,7 +22,8 @@ def sections(comparison: Ranking, pooled: Ranking | None) -> list[Section]:
     return [_opening(comparison), *_ranking(comparison), *(_ranking(pooled) if pooled else ())]
 
 
-def _opening(comparison: Ranking) -> Section:
+def about_input(comparison: Ranking) -> list[str]:
+    """The data, the study and every rival's formulas."""
     data, columns = comparison.fits[0].data, list(comparison.fits[0].table.cells)
     text = list(data.account.sentences())
     if summed := data.summed_over(columns):
@@ -32,6 +33,11 @@ def _opening(comparison: Ranking) -> Section:
         terms = [*joined(fits.specification.formulas), *fits.specification.restriction_texts]
         if (whole := "; ".join([fits.model.name, *terms])) != name:
             text.append(f"{name}: {'; '.join(terms) if name == fits.model.name else whole}")
+    return text
+
+
+def _opening(comparison: Ranking) -> Section:
+    data, text = comparison.fits[0].data, about_input(comparison)
     for reason in dict.fromkeys(comparison.left_out.values()):
         names = [name for name, own in comparison.left_out.items() if own == reason]
         text.append(f"Left out {listing(names)}: {reason}")
@@ -72,9 +78,7 @@ def _ranking(comparison: Ranking) -> list[Section]:
                 pairs.setdefault(note, []).append(f"{test.smaller} against {test.larger}")
         notes = tuple(f"{listing(named)}: {note}" for note, named in pairs.items())
         if comparison.by:
-            notes += (
-                "A sum tests whether the smaller model holds in every fit, not whether it does on average.",
-            )
+            notes += ("A sum tests whether the smaller model holds in every fit, not on average.",)
         table = comparison.likelihood_ratios().rename(columns=_TESTS)
         found.append(Section(f"Likelihood-ratio tests of nested models, {scope}", text=notes, table=table))
     return found

@@ -63,7 +63,7 @@ class Residuals:
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
+class UnitCounts:
     """The counts of each unit in each cell, sorted by group and then by unit."""
 
     first: np.ndarray  # (groups + 1,)
@@ -72,17 +72,17 @@ class _Rows:
     counts: np.ndarray
 
 
-def _rows(problem: Problem, data: Trials, cell: np.ndarray, column: str) -> _Rows:
+def _rows(problem: Problem, data: Trials, cell: np.ndarray, column: str) -> UnitCounts:
     codes, labels = coded(data.rows[column])
     cells, width = problem.table.counts.shape
-    named = codes >= 0
+    named = codes >= 0  # a trial without a label is taken to be independent of the others
     row, size = renumbered(codes[named].astype(np.int64) * cells + cell[named], len(labels) * cells)
     counts = np.bincount(row * width + data.category[named], data.count[named], size * width)
     unit, place = np.empty((2, size), np.int64)
     unit[row], place[row] = codes[named], cell[named]
     order = np.argsort(problem.group[place], kind="stable")
     first = np.searchsorted(problem.group[place[order]], np.arange(len(problem.search.first_cell)))
-    return _Rows(first, unit[order], place[order], counts.reshape(size, width)[order])
+    return UnitCounts(first, unit[order], place[order], counts.reshape(size, width)[order])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class Clusters:
     """A problem's table split by participant, and by item."""
 
     problem: Problem
-    rows: tuple[_Rows, ...]
+    rows: tuple[UnitCounts, ...]
 
     @classmethod
     def of(cls, problem: Problem, data: Trials, columns: Sequence[str]) -> "Clusters":
@@ -101,7 +101,9 @@ class Clusters:
     def pooled(self) -> np.ndarray:
         """The groups that have several participants."""
         people = self.rows[0]
-        return np.flatnonzero(people.unit[people.first[:-1]] != people.unit[people.first[1:] - 1])
+        start, stop = people.first[:-1], people.first[1:]
+        some = np.flatnonzero(stop > start)
+        return some[people.unit[start[some]] != people.unit[stop[some] - 1]]
 
     def residuals(self, group: int, probabilities: np.ndarray, basis: np.ndarray | None) -> list[Residuals]:
         """About a fit with this tangent; without one, about the table's own proportions."""

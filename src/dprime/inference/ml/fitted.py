@@ -46,9 +46,7 @@ class FittedTables:
     intervals: str
     level: float
     seconds: Mapping[str, float]
-    pooled_over: tuple[
-        str, ...
-    ] = ()  # the participants' and items' columns, whose differences are allowed for
+    pooled_over: tuple[str, ...] = ()  # the columns of participants and items, which may differ
     seed: int | None = None  # for simulated p values; without one, all are from χ²
 
     @property

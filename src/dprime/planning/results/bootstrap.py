@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from dprime.errors import listing
-from dprime.inference.fits import Fits
+from dprime.inference.fits import Fits, about_pooling
 from dprime.inference.setup import describe_input, input_document
 from dprime.planning.results.tallies import by_status, headline, share_error, upper_tail
 from dprime.result import Result, Section
 
 _PARTS = ("bias", "se", "lower", "upper", "undefined")
-_ROUGH_DRIFT = 2  # SDs of the sum; the correction misses about a sixth of the bias on sparse tables
+_ROUGH_DRIFT = 3  # SDs of the sum; the correction may be off by a third
 _SOURCES = {
     "parametric": "simulated from the fit",
     "trials": "resampled from the trials of each condition and kind",
@@ -27,11 +27,15 @@ class SimulatedTest:
 
     observed: np.ndarray
     p: np.ndarray
-    simulated: np.ndarray  # each replicate's sum over the groups, plus the drift
+    simulated: (
+        np.ndarray
+    )  # each replicate's sum over the groups, plus the drift, times what pooling inflates it by
     drift: float  # by how much a sum falls short for being simulated from estimates and not from the truth
 
     @property
     def summed_p(self) -> float:
+        if np.isnan(self.p).all():
+            return np.nan
         return float(upper_tail(self.simulated, self.observed.sum()))
 
     def record(self, group: int | None = None) -> dict[str, float]:
@@ -136,8 +140,8 @@ class Bootstrap(Result):
             )
         if any(abs(test.drift) > _ROUGH_DRIFT * np.std(test.simulated) for test in self.tests.values()):
             cautions.append(
-                "These fits are so many and so sparse that a summed p needed a large correction, and may "
-                "still be too small. The p of each fit is sounder."
+                "These fits are so many and so sparse that a summed p needed a large correction, and is "
+                "rough. The p of each fit is sounder."
             )
         if (self.replicates + 1) * (1 - self.level) < 2 - 1e-9:
             cautions.append(
@@ -150,6 +154,8 @@ class Bootstrap(Result):
         opening = describe_input(fits.specification, fits.data, list(fits.table.cells), f"{method} bootstrap")
         run = f"{self.replicates:,} replicates of each fit, {_SOURCES[self.kind]}, seed {self.seed}."
         run += " Further fits correct the summed p." if len(fits) > 1 else ""
+        if fits.pooled_over and self.kind == "participants":
+            run += " No interval is narrower than that of fit, which allows for few participants."
         title = f"Estimates, with {self.level * 100:g}% percentile intervals"
         if len(fits) == 1:
             rows = [{"parameter": name, **parts} for name, parts in self._estimates(0).items()]
@@ -166,7 +172,7 @@ class Bootstrap(Result):
         tests = pd.DataFrame([{"test": titles[name], **test.record()} for name, test in self.tests.items()])
         return [
             opening,
-            Section(headline(self.statuses), self._cautions(), (run,)),
+            Section(headline(self.statuses), self._cautions(), (run, *about_pooling(fits))),
             estimates,
             Section(
                 "Tests by simulation" + (", summed over the fits" if len(fits) > 1 else ""),

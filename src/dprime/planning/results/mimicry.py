@@ -10,6 +10,7 @@ import pandas as pd
 from dprime.errors import unknown
 from dprime.inference.comparison.criteria import TIE, differences
 from dprime.inference.comparison.result import Comparison
+from dprime.inference.comparison.summary import about_input
 from dprime.planning.results.tallies import by_status, headline, share_error, upper_tail
 from dprime.result import Result, Section
 
@@ -144,13 +145,15 @@ class Mimicry(Result):
         fits, title = self.comparison.fits[0], CRITERIA[self.criterion]
         source = "refitted to resampled trials" if self.resampled else "at its estimates"
         run = f"{len(self.g2):,} data sets were simulated from each model {source}, seed {self.seed}."
+        if fits.pooled_over:
+            run += " They are pooled tables of participants who are all alike."
         by_model = tuple(
             f"{n}: {headline(by_status(own))}." for n, own in zip(self.names, self.tallies, strict=True)
         )
         summed = f"{title} summed over {len(fits):,} fits" if len(fits) > 1 else title
         error = f"The Monte Carlo error of a share is at most {share_error(0.5, len(self.g2)):.3f}."
         sections = [
-            Section("Model mimicry", text=(*fits.data.account.sentences(), run, *self.comparison.notes)),
+            Section("Model mimicry", text=(*about_input(self.comparison), run, *self.comparison.notes)),
             Section(headline(self.statuses), self._cautions(), by_model),
             Section(
                 f"Share of data sets that each model wins, by {summed}", text=(error,), table=self.to_frame()
