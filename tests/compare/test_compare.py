@@ -34,7 +34,9 @@ def test_criteria_weights_and_wins_follow_from_the_separate_fits(trials, each):
 
 
 def test_rivals_share_one_table(trials):
-    comparison = dp.compare({"same": "uvsd", "differs": dp.Rival("uvsd", "d ~ 0 + condition")}, trials)
+    comparison = dp.compare(
+        {"same": "uvsd", "differs": dp.Rival("uvsd", "d ~ 0 + condition")}, trials, "* ~ 1"
+    )
     same, differs = comparison.fits
     assert (same.df[0], differs.df[0]) == (20 - 7, 20 - 8)
     assert same.kernel == approx(dp.fit("uvsd", trials).kernel)
@@ -42,9 +44,20 @@ def test_rivals_share_one_table(trials):
     assert (test.smaller, test.statistic[0]) == ("same", approx(2 * (differs.kernel[0] - same.kernel[0])))
 
 
+def test_rivals_that_differ_in_one_formula_are_nested_and_say_their_formulas(trials):
+    comparison = dp.compare({"same": "uvsd", "differs": "uvsd; d ~ condition"}, trials)
+    assert comparison.to_frame()["n_parameters"].tolist() == [13, 14]
+    assert [(test.smaller, test.df[0]) for test in comparison.tests] == [("same", 1)]
+    printed = str(comparison)
+    assert "same: uvsd; criterion" in printed and "differs: uvsd; d + criterion" in printed
+    assert "a condition, within participants" in printed
+
+
 def test_a_shared_formula_does_not_turn_one_model_into_another(trials):
-    comparison = dp.compare(["evsd", "uvsd"], trials, formulas="sdratio ~ 0 + condition")
+    comparison = dp.compare(["evsd", "uvsd"], trials, formulas="sdratio ~ 0 + condition; * ~ 1")
     assert comparison.to_frame()["n_parameters"].tolist() == [6, 8]
+    comparison = dp.compare(["evsd", "uvsd"], trials, formulas="sdratio ~ 0 + condition")
+    assert comparison.to_frame()["n_parameters"].tolist() == [12, 14]
 
 
 def test_the_usual_rivals_are_those_that_the_data_identify(cli):
@@ -101,7 +114,7 @@ def test_fits_of_different_data_are_refused():
 
 def test_base_rates(shared_data):
     data = dp.read(shared_data / "broeder2009_yesno_bias.csv")
-    with pytest.raises(dp.InputError, match="--bias-by percent_old"):
+    with pytest.raises(dp.InputError, match='bias_by="percent_old"'):
         dp.compare(["evsd", "ght"], data)
     comparison = dp.compare(["ght", "2ht", "1ht", "uvsd"], data, bias_by="percent_old", fia=True, seed=1)
     frame = comparison.to_frame()

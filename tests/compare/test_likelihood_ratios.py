@@ -56,19 +56,28 @@ def test_a_tree_file_is_matched_to_a_built_in_model(tmp_path):
         (["uvsd; sdratio > 1", "uvsd"], "range of their parameters"),
     ],
 )
-def test_no_p_is_given_where_no_chi_square_applies(models, words):
+def test_p_is_simulated_where_no_chi_square_applies(models, words):
     (test,) = dp.compare(models, dp.from_counts(**RATINGS)).tests
-    assert np.isnan(test.p).all() and words in test.notes[0] and "bootstrap" in test.notes[0]
+    assert words in test.notes[0] and "simulation" in test.notes[0]
+    assert test.p[0] == test.summed_p and (test.p[0] < 0.01 if test.statistic[0] > 50 else test.p[0] == 1)
 
 
-def test_no_p_is_given_for_a_limit_at_infinity():
+def test_an_order_that_the_data_break_has_half_the_p_of_chi_square():
+    data = dp.from_counts(noise=[80, 70, 60, 40], signal=[20, 45, 85, 100])
+    (test,) = dp.compare(["uvsd; sdratio > 1", "uvsd"], data).tests
+    assert 1 < test.statistic[0] < 8
+    assert test.p[0] == approx(stats.chi2.sf(test.statistic[0], 1) / 2, abs=0.015)
+
+
+def test_p_is_simulated_for_a_limit_at_infinity():
     rows = [["a", 40, 10, 30, 20], ["b", 30, 20, 15, 35], ["c", 20, 30, 4, 46]]
     data = pd.DataFrame(rows, columns=["payoff", "hits", "misses", "false_alarms", "correct_rejections"])
     tests = dp.compare(["1ht", "ght", "mixture"], data, bias_by="payoff").tests
-    assert [(test.larger, test.on_bound, np.isnan(test.summed_p)) for test in tests] == [
+    assert [(test.larger, test.on_bound, "no χ² applies" in test.notes[0]) for test in tests] == [
         ("ght", ("dn",), False),
         ("mixture", (), True),
     ]
+    assert all(0 < test.summed_p <= 1 for test in tests)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 5])

@@ -21,7 +21,8 @@ def test_recovery(name):
     counts = model.random(3, 200_000, seed=rng, **truth).reshape(3, -1)
     cells = pd.DataFrame({"condition": pd.Categorical(["a", "b", "c"], ordered=True)})
     data = dp.Data.from_table(Table(cells, counts), model.definition.categories)
-    fits = dp.fit(model, data, formulas=[f"{p.name} ~ 0 + condition" for p in free if p.maps_responses])
+    formulas = [f"{p.name} ~ 0 + condition" for p in free if p.maps_responses]
+    fits = dp.fit(model, data, formulas=[*formulas, "* ~ 1"])
     assert fits.status == ("ok",) and not fits.p[0] < 0.001
     row = fits.to_frame().iloc[0]
     for parameter, values in truth.items():

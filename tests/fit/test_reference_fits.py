@@ -38,8 +38,10 @@ def test_the_textbook_example_on_the_command_line(cli):
 
 def test_a_small_fit_imports_no_heavy_library():
     script = (
-        "import sys, dprime as dp; print(dp.fit('evsd', dp.from_counts(noise=[9, 5, 2], signal=[3, 4, 8])));"
-        "print({'scipy.special', 'scipy.stats', 'numba', 'matplotlib', 'xarray'} & set(sys.modules))"
+        "import sys, dprime as dp; print(dp.fit('evsd', [9, 1, 2, 8]));"
+        "fits = dp.fit('evsd', dp.from_counts(noise=[9, 5, 2], signal=[3, 4, 8]));"
+        "early = {'scipy.special'} & set(sys.modules); print(fits);"  # only a p takes SciPy
+        "print(early | {'scipy.stats', 'numba', 'matplotlib', 'xarray'} & set(sys.modules))"
     )
     dp.fit("evsd", [9, 1, 2, 8])  # so that the loops are compiled
     done = subprocess.run([sys.executable, "-X", "utf8", "-c", script], capture_output=True, check=True)
@@ -65,7 +67,9 @@ def test_other_models_of_the_textbook_example(one_fit):
 
 @pytest.mark.parametrize(("varying", "g2"), [("g", 1.256838), ("d", 41.340535)])
 def test_one_parameter_common_to_two_conditions(varying, g2):
-    fits = dp.fit("1ht", conditions([40, 10, 30, 20], [15, 35, 2, 48]), formulas=f"{varying} ~ 0 + condition")
+    data = conditions([40, 10, 30, 20], [15, 35, 2, 48])
+    assert dp.fit("1ht", data, f"{varying} ~ 0 + condition").n_parameters[0] == 4
+    fits = dp.fit("1ht", data, formulas=[f"{varying} ~ 0 + condition", "* ~ 1"])
     assert (fits.g2[0], fits.df[0]) == (approx(g2, abs=1e-5), 1)  # the published search ended just short
     assert f"{varying}[condition=b]" in fits.estimates.names
 
@@ -82,13 +86,14 @@ def test_five_payoffs(model, bias, g2):
         [148, 352, 20, 480],
     )
     for formula in (f"{bias} ~ 0 + condition", f"{bias} ~ condition"):
-        assert dp.fit(model, data, formulas=formula).g2[0] == approx(g2, abs=1e-4)
+        assert dp.fit(model, data, formulas=[formula, "* ~ 1"]).g2[0] == approx(g2, abs=1e-4)
+    assert dp.fit(model, data, bias_by="condition").g2[0] == approx(g2, abs=1e-4)
 
 
 def test_a_covariate_is_a_probit_regression_in_any_unit():
     data = conditions([30, 20, 20, 30], [35, 15, 18, 32], [44, 6, 21, 29], [48, 2, 17, 33])
     frames = [
-        dp.fit("evsd", data.assign(soa=np.array([1, 2, 4, 7]) * unit), formulas="d ~ soa").to_frame()
+        dp.fit("evsd", data.assign(soa=np.array([1, 2, 4, 7]) * unit), formulas="d ~ soa; * ~ 1").to_frame()
         for unit in (1, 1000)
     ]
     assert frames[0]["d:soa"][0] == approx(1000 * frames[1]["d:soa"][0], rel=1e-6)
@@ -111,7 +116,7 @@ def test_base_rates_are_not_summed_unasked(shared_data, cli):
     path = shared_data / "broeder2009_yesno_bias.csv"
     refused = cli("fit", path, "--model", "evsd")
     assert refused.status == 2 and "percent_old" in refused.err and "--pool" in refused.err
-    fits = dp.fit("evsd", path, formulas="criterion ~ 0 + C(percent_old)")
+    fits = dp.fit("evsd", path, formulas="criterion ~ 0 + C(percent_old); * ~ 1")
     assert fits.g2[0] == approx(19.5488, abs=1e-4) and "criterion[percent_old=10]" in fits.estimates.names
 
 
@@ -152,6 +157,7 @@ def test_an_mratio_that_varies_without_the_gaps_is_warned_of():
     def warnings(formula):
         return dp.fit("metad", dp.example(), formulas=formula).to_dict()["data"]["warnings"]
 
-    (warning,) = warnings("d + mratio ~ 0 + condition")
-    assert 'write "* ~ 0 + condition"' in warning
+    (warning,) = warnings("d + mratio ~ 0 + condition; * ~ 1")
+    assert "give them no formula of their own" in warning
+    assert warnings("d + mratio ~ 0 + condition") == []
     assert warnings("* ~ 0 + condition") == warnings("d ~ 0 + condition") == []

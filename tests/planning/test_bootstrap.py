@@ -41,7 +41,7 @@ def test_participants_are_resampled_within_their_groups():
     assert split.kind == "participants"
     assert split.se[:, 0] == pytest.approx(expected[split.fits.groups.age].to_numpy(), rel=0.06)
     joint = dp.bootstrap(
-        "binomial", frame, formulas="p_fa ~ 0 + age", kind="participants", replicates=2000, seed=1
+        "binomial", frame, formulas="p_fa ~ 0 + age; * ~ 1", kind="participants", replicates=2000, seed=1
     )
     assert joint.se[0, 0] == pytest.approx(np.hypot(*expected) / 2, rel=0.06)
 
@@ -61,7 +61,8 @@ def test_the_p_of_g2_on_a_bound_is_exact_where_chi_square_has_none():
         stats.binom.logpmf(k, 50, k / 50) - stats.binom.logpmf(k, 50, pooled) for k in (hits, alarms)
     )
     chance = stats.binom.pmf(hits, 50, 0.5) * stats.binom.pmf(alarms, 50, 0.5)
-    assert np.isnan(result.fits.p[0])
+    assert np.isnan(result.fits.chi_square_p[0])
+    assert result.fits.p[0] == pytest.approx(result.fit_test.p[0], abs=0.015)
     assert result.fit_test.p[0] == pytest.approx(chance[(hits < alarms) & (g2 > 4.0271)].sum(), abs=0.005)
     assert result.statuses["boundary"] > 4000
 

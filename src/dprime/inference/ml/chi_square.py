@@ -5,6 +5,8 @@ import numpy as np
 
 def upper_tail(statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
     """NaN where there are no degrees of freedom."""
+    if not np.any(df > 0):  # a saturated fit is quicker than the import
+        return np.full(np.broadcast(statistic, df).shape, np.nan)
     from scipy.special import chdtrc
 
     return np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), np.nan)
