@@ -31,8 +31,8 @@ def about_input(comparison: Ranking) -> list[str]:
     text += data.study.sentences()
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         terms = [*joined(fits.specification.formulas), *fits.specification.restriction_texts]
-        if (whole := "; ".join([fits.model.name, *terms])) != name:
-            text.append(f"{name}: {'; '.join(terms) if name == fits.model.name else whole}")
+        terms = [fits.model.name] * (fits.model.name not in name) + terms
+        text += [f"{name}: {'; '.join(terms)}"] * bool(terms)
     return text
 
 
