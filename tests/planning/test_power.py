@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import stats
 
 import dprime as dp
-from dprime.planning.contrasts import p_of_means
+from dprime.planning import power as powers
+from dprime.planning import sampling
+from dprime.planning.execution.seeds import Replicates
 
 pytestmark = pytest.mark.usefixtures("one_core")
 
@@ -187,22 +187,122 @@ def test_every_model_has_power_that_grows(any_model):
     first = any_model.parameters[0]
     values = {f"{first.name}[depth]": [first.typical, first.typical + 0.1]}
     restrict = {"luce": "b = 0.2"}.get(any_model.name, ())
-    result = dp.power(any_model, values, within=DEPTH, restrict=restrict, trials=[2000, 10**6], method="chi2")
+    design = {"within": DEPTH, "restrict": restrict, "formulas": "* ~ 1"}
+    result = dp.power(any_model, values, trials=[2000, 10**6], method="chi2", **design)
     assert 0.05 < result.designs["power"][0] < 0.999 < result.designs["power"][1]
 
 
-@given(st.integers(0, 10**6), st.integers(4, 12), st.integers(2, 12))
-def test_the_tests_of_means_are_those_of_scipy_and_hotelling(seed, n, m):
-    rng = np.random.default_rng(seed)
-    a, b = rng.normal(size=(1, n, 2)), 3 * rng.normal(size=(1, m, 1))
-    first = a[..., :1]
-    assert p_of_means([first]) == pytest.approx(stats.ttest_1samp(first.ravel(), 0).pvalue)
-    assert p_of_means([first, -b]) == pytest.approx(
-        stats.ttest_ind(first.ravel(), b.ravel(), equal_var=False).pvalue
+def simulated_studies(monkeypatch, model, values, replicates, **settings):
+    """The result, each replicate's verdict, and its data as a file would hold them."""
+    jobs, run = [], powers.Running.run
+    monkeypatch.setattr(
+        powers.Running, "run", lambda self, own, *rest: jobs.extend(own) or run(self, own, *rest)
     )
-    t2 = n * a[0].mean(0) @ np.linalg.solve(np.cov(a[0].T), a[0].mean(0))
-    padded = np.concatenate([a, [[[np.nan, 1]]]], axis=1)
-    assert p_of_means([padded]) == pytest.approx(stats.f.sf(t2 * (n - 2) / (2 * (n - 1)), 2, n - 2))
+    result = dp.power(model, values, replicates=replicates, seed=1, **settings)
+    (job,) = jobs
+    own, layout = Replicates(1, np.zeros(replicates, int), np.arange(replicates)), job.layout
+    tables = [layout.study.data(layout.frame(layout.item_cells[0]), c) for c in layout.draw(own).counts]
+    return result, job(own)["rejected"], tables
+
+
+THREE = {"depth": ["a", "b", "c"]}
+SLOPES = {"sd": {"d": 0.3, "d[depth]": 0.2, "criterion": 0.3}}
+
+
+@pytest.mark.parametrize(
+    ("values", "design", "measure"),
+    [
+        ({"d[depth]": [1, 1.4]}, {"within": DEPTH}, "dprime"),
+        ({"d[depth]": [2, 2.8], "criterion[depth]": [1, 2]}, {"within": DEPTH, "effect": "d"}, "dprime"),
+        ({"d[depth]": [1, 1.6]}, {"between": DEPTH}, "dprime"),
+        ({"d[depth]": [1, 1.2, 1.6]}, {"within": THREE}, "dprime"),
+        ({"d[depth]": [1, 1.4]}, {"within": DEPTH, "between": AGE}, "dprime"),
+        ({"d[depth]": [1, 1.3]}, {"signal_levels": DEPTH}, "dprime"),
+        ({"d[depth]": [1, 1.6]}, {"within": DEPTH, "item_sd": {"d": 0.6}, "own_items": "depth"}, "dprime"),
+        ({"d[depth]": [1, 1.5]}, {"noise_levels": DEPTH, "item_sd": {"d[depth]": 0.5}}, "dprime"),
+        ({"criterion[depth]": [0.4, 0.6]}, {"within": DEPTH}, "c"),
+        ({"d[depth]": [1, 1.4]}, {"within": DEPTH, "measure": "auc"}, "auc"),
+    ],
+)
+def test_each_verdict_is_that_of_the_contrast_of_measures(monkeypatch, values, design, measure):
+    settings = {"ratings": 4, "participants": 12, "trials": 64, **SLOPES, **design}
+    result, rejected, tables = simulated_studies(monkeypatch, "evsd", values, 20, **settings)
+    expected = []
+    for data in tables:
+        found = dp.measures(data, ["participant", *data.study.columns()], fitted=False).contrast(measure)
+        expected.append(
+            (found.overall.query("effect == 'depth'") if len(found.overall) else found.pairs).p.item() < 0.05
+        )
+    assert (result.analysis, result.measure, result.formulas) == ("measures", measure, ())
+    assert rejected.tolist() == expected
+    assert 0 < only(result)["power"] == np.mean(expected) < 1
+
+
+@pytest.mark.parametrize(
+    ("model", "design", "measure"),
+    [
+        (dp.sdt_mafc(m=3), {"effect": "d"}, "dprime"),
+        ("evsd", {"effect": "d", "ratings": 5}, None),
+        ("dpsd", {"effect": "d", "ratings": 4}, None),
+        ("uvsd", {"effect": "d", "ratings": 2}, "dprime"),
+        ("sdt_yn", {"effect": "criterion"}, None),
+    ],
+)
+def test_a_measure_stands_for_a_parameter_only_where_it_is_the_same_thing(model, design, measure):
+    size = {"participants": 6, "trials": 400, "replicates": 20, "seed": 1}
+    result = dp.power(model, {"d[depth]": [1, 1.5]}, within=DEPTH, **size, **design)
+    assert (result.analysis, result.measure) == ("measures" if measure else "estimates", measure)
+
+
+def test_a_models_own_parameter_is_tested_in_the_participants_estimates(monkeypatch):
+    design = {"ratings": 2, "within": DEPTH, "sd": {"d[depth]": 0.3}, "participants": 10, "trials": 200}
+    result, rejected, tables = simulated_studies(monkeypatch, "2ht", {"d[depth]": [0.4, 0.53]}, 20, **design)
+    fits = [dp.fit("2ht", data, ["participant", "depth"]).to_frame().d.to_numpy() for data in tables]
+    assert result.analysis == "estimates"
+    assert rejected.tolist() == [stats.ttest_rel(d[::2], d[1::2]).pvalue < 0.05 for d in fits]
+    assert 0 < rejected.mean() < 1
+
+
+@pytest.mark.parametrize(("model", "d"), [("sdt_yn", [1, 1.5]), ("1ht", [0.4, 0.6])])
+@pytest.mark.parametrize("size", [{"trials": 2000}, {"trials": 200, "participants": 20, "sd": {"d": 0.2}}])
+def test_levels_that_share_a_class_have_power(model, d, size):
+    settings = {"signal_levels": DEPTH, "replicates": 100, "seed": 1, **size}
+    pilot = dp.fit(
+        model,
+        dp.simulate(model, {"d[depth]": d}, signal_levels=DEPTH, trials=10**6, counts=True, seed=1),
+        "depth",
+    )
+    assert only(dp.power(model, {"d[depth]": d}, **settings))["power"] > 0.9
+    assert only(dp.power(pilot, replicates=100, seed=1, **size))["power"] > 0.9
+
+
+def test_from_a_posterior_the_analysis_is_that_posterior(monkeypatch):
+    frame = dp.simulate(
+        "sdt_yn", {"d[depth]": [1, 1.3]}, within=DEPTH, participants=8, trials=200, seed=1, **SLOPES
+    )
+    asked = {"formulas": "d ~ depth", "priors": "d ~ normal(1, 2)", "progress": False}
+    pilot = dp.sample("sdt_yn", frame.rename(columns={"participant": "subject"}), draws=100, seed=1, **asked)
+    posteriors, sample = [], sampling.sample_problem
+    monkeypatch.setattr(
+        sampling, "sample_problem", lambda *a, **k: posteriors.append(sample(*a, **k)) or posteriors[-1]
+    )
+    result = dp.power(pilot, participants=10, trials=200, alpha=0.5, replicates=2, seed=1, jobs=1)
+    real, found = posteriors[::2], []
+    for posterior in real:
+        own = dp.sample("sdt_yn", posterior.data, seed=posterior.seed, level=0.5, **asked)
+        assert np.array_equal(own.draws, posterior.draws)
+        found.append(own.contrast("d").summary.eval("lower * upper > 0").item())
+    assert (result.analysis, only(result)["power"]) == ("sample", np.mean(found))
+    assert "(depth | subject)" in result.formulas[0]
+
+
+def test_a_pooled_pilot_does_not_make_its_participants_alike():
+    pilot = dp.fit("evsd", dp.example(), formulas="d ~ condition")
+    with pytest.raises(dp.InputError, match="pools its participants"):
+        dp.power(pilot, participants=20, trials=100)
+    result = dp.power(pilot, participants=20, trials=100, sd={"d": 0.3}, replicates=20, seed=1)
+    assert result.measure == "dprime"
+    assert "to have the same effect" in repr(result)
 
 
 def test_the_command_finds_the_smallest_design(cli):
@@ -227,6 +327,12 @@ def test_the_command_finds_the_smallest_design(cli):
         ("-m 1ht --test d=0 --replicates 10", "at least 20 replicates"),
         ("-m 1ht --test d=0 --sd d=1 --analysis estimates", "summed"),
         ("-m 1ht --test d=0.4 --sd d=1", "at least 2 participants"),
+        ("-m 1ht --test d=0.4 --sd d=1 --analysis pooled --participants 9", "these differ"),
+        ("-m 1ht --test d=0.4 --analysis measures --participants 9", "between conditions"),
+        ("-m sdt_yn --within a=x,y --effect d --measure dprim --participants 9", 'Did you mean "dprime"'),
+        ("-m evsd --ratings 5 --within a=x,y --effect d --measure c --participants 9", "no c of 5 ratings"),
+        ("-m sdt_yn --within a=x,y --effect d --bias-by a --participants 9", "nothing to test"),
+        ("-m 1ht --test d=0.4 --analysis pooled --prior d~normal(0,1)", "go with"),
         ("-m 1ht --test d=0.4 --target 80", "between 0 and 1"),
         ("-m 1ht --test d=0.4 --participants 1,000", "thousands separator"),
     ],

@@ -58,7 +58,8 @@ def test_every_model_is_recovered(any_model):
     values = {f"{bias.name}[depth]": [bias.typical - 0.2, bias.typical + 0.2]} if bias else {}
     if any_model.name == "luce":
         values |= {"ps": 0.7, "pn": 0.3}
-    result = dp.recover(any_model, values, within=DEPTH, trials=10**6, replicates=6, seed=1)
+    role = {"bias_by": "depth"} if bias else {}
+    result = dp.recover(any_model, values, within=DEPTH, trials=10**6, replicates=6, seed=1, **role)
     assert result.statuses["ok"] == 6
     assert table(result)["rmse"].max() < 0.03
 
@@ -80,6 +81,7 @@ def test_an_unidentified_design_says_so():
 
 def test_participants_are_compared_with_their_own_values():
     design = {"between": {"age": ["young", "old"]}, "within": DEPTH, "participants": 20, "trials": 2000}
+    design["formulas"] = ["d ~ 0 + depth", "* ~ 1"]
     result = dp.recover(
         "sdt_yn", {"d[age]": [1.5, 0.5]}, sd={"d[depth]": 0.3}, replicates=40, seed=1, **design
     )
@@ -87,6 +89,45 @@ def test_participants_are_compared_with_their_own_values():
     assert list(rows.index) == ["d[depth=shallow]", "d[depth=deep]", "criterion"]
     assert (rows["correlation"][:2] > 0.98).all()
     assert rows["coverage"].between(0.92, 0.98).all()
+
+
+@pytest.mark.parametrize(
+    ("design", "free"),
+    [
+        (
+            {"within": DEPTH},
+            ["d[depth=shallow]", "d[depth=deep]", "criterion[depth=shallow]", "criterion[depth=deep]"],
+        ),
+        ({"within": DEPTH, "bias_by": "depth"}, ["d", "criterion[depth=shallow]", "criterion[depth=deep]"]),
+        ({"within": DEPTH, "strength_by": "depth"}, ["d[depth=shallow]", "d[depth=deep]", "bias"]),
+        ({"signal_levels": DEPTH}, ["d[depth=shallow]", "d[depth=deep]", "criterion"]),
+        ({"noise_levels": DEPTH}, ["d[depth=shallow]", "d[depth=deep]", "criterion"]),
+    ],
+)
+def test_the_analysis_is_that_of_fit_on_the_simulated_file(design, free):
+    roles = {role: design[role] for role in ("bias_by", "strength_by") if role in design}
+    values = {} if "bias_by" in roles else {"d[depth]": [1, 1.5]}
+    result = dp.recover("sdt_yn", values, trials=800, replicates=400, seed=1, **design)
+    frame = dp.simulate("sdt_yn", values, trials=800, seed=1, **design)
+    fit = dp.fit("sdt_yn", frame, formulas=() if roles else "d ~ 0 + depth", **roles).to_frame()
+    assert list(result.names) == free
+    assert result.estimates[0, 0] == pytest.approx(fit.loc[0, free].to_numpy(float), abs=1e-5)
+    assert table(result)["coverage"].between(0.92, 0.98).all()
+    assert f"Formulas: {result.formulas[0]}" in repr(result)
+
+
+def test_threshold_models_are_recovered_with_a_shared_class():
+    result = dp.recover(
+        "1ht", {"d[depth]": [0.3, 0.6]}, signal_levels=DEPTH, trials=10**5, replicates=9, seed=1
+    )
+    assert table(result)["mean"].tolist() == pytest.approx([0.3, 0.6, 0.5], abs=0.01)
+
+
+def test_what_truly_changes_is_never_held_common():
+    design = {"ratings": 2, "within": DEPTH, "trials": 400, "replicates": 5}
+    with pytest.raises(dp.InputError, match="cannot identify"):
+        dp.recover("uvsd", {"d[depth]": [1, 2]}, **design)
+    assert "Held common" in repr(dp.recover("uvsd", {"criterion[depth]": [0, 1]}, **design))
 
 
 def test_pooling_participants_who_differ_shrinks_d():
@@ -117,6 +158,7 @@ def test_the_sampler_recovers_a_population():
         "sd": {"d": 0.5, "criterion": 0.3},
         "cor": {"d,criterion": 0.6},
         "participants": 60,
+        "formulas": ["d ~ 0 + depth + (1 | p | participant)", "criterion ~ 1 + (1 | p | participant)"],
     }
     result = dp.recover(
         "sdt_yn",
@@ -131,6 +173,13 @@ def test_the_sampler_recovers_a_population():
     )
     assert table(result)["true"].tolist() == pytest.approx([1, 1.6, 0.5, 0.5, 0.3, 0.6])
     assert (table(result)["rmse"] < [0.15, 0.15, 0.1, 0.12, 0.08, 0.25]).all()
+
+
+def test_effects_of_each_condition_are_not_counted_in_the_participants_own_sd():
+    design = {"within": DEPTH, "sd": {"d": 0.4, "d[depth]": 0.3}, "participants": 6, "trials": 80, "jobs": 1}
+    formula = "d ~ depth + (1 | participant) + (1 | participant:depth)"
+    result = dp.recover("sdt_yn", estimator="sample", formulas=formula, draws=20, replicates=2, **design)
+    assert table(result).loc["sd(d[Intercept] | participant)", "true"] == pytest.approx(0.4)
 
 
 def test_posterior_means_match_the_conjugate_answer():

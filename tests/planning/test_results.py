@@ -43,7 +43,7 @@ def test_the_power_curve_shows_the_table():
 
 def test_commands_start_from_a_saved_fit(cli, tmp_path):
     path = tmp_path / "pilot.dprime"
-    pilot = dp.fit("uvsd", dp.example(), formulas="d ~ 0 + condition")
+    pilot = dp.fit("uvsd", dp.example(), formulas=["d ~ 0 + condition", "* ~ 1"])
     pilot.save(path)
     assert len(cli("simulate", "--from", path).out.splitlines()) == 3841
     assert cli("bootstrap", "--from", path, "--replicates", 5, "--json").json()["model"] == "uvsd"

@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,6 +106,57 @@ def test_items_keep_their_effects_and_rotate_through_the_classes():
     assert np.corrcoef(z.T)[0, 1] > 0.95
 
 
+@pytest.mark.parametrize("counts", [False, True])
+@pytest.mark.parametrize(("keyword", "shared"), [("signal_levels", "noise"), ("noise_levels", "signal")])
+def test_levels_that_share_a_class_are_read_back_as_such(keyword, shared, counts, tmp_path):
+    design = {keyword: {"kind": ["a", "b"]}, "within": DEPTH, "participants": 2, "trials": 80_000}
+    frame = dp.simulate("evsd", {"d[kind]": [1, 2]}, ratings=4, counts=counts, seed=1, **design)
+    frame.to_csv(tmp_path / "simulated.csv", index=False)
+    assert frame.kind.isna().equals(frame.stimulus == shared)
+    fit = dp.fit("evsd", tmp_path / "simulated.csv", formulas="d ~ 0 + kind")
+    assert fit.data.study.shared == {"kind": (shared,)}
+    assert fit.estimates.value[0, :2] == pytest.approx([1, 2], abs=0.03)
+    for again in (
+        dp.simulate(fit, seed=1),
+        dp.simulate(fit, participants=3, trials=40_000, truth=True, seed=1),
+    ):
+        refit = dp.fit("evsd", again, formulas="d ~ 0 + kind")
+        assert refit.data.study.factors == fit.data.study.factors
+        assert refit.estimates.value == pytest.approx(fit.estimates.value, abs=0.05)
+        assert (again.stimulus == shared).mean() == 0.5
+    assert again.true_d.isna().equals(again.kind.isna())
+
+
+@pytest.mark.parametrize("own", [(), ["depth"], ["stimulus"], ["age"], ["depth", "stimulus"]])
+@pytest.mark.parametrize("items", [None, 16])
+def test_levels_have_their_own_items_or_the_same_ones(own, items):
+    design = {"within": DEPTH, "between": {"age": ["young", "old"]}, "item_sd": {"d": 0.3}}
+    frame = dp.simulate("sdt_yn", own_items=own, items=items, participants=16, trials=40, seed=1, **design)
+    levels = frame.groupby("item", observed=True)[["depth", "age", "stimulus"]].nunique()
+    assert {name: set(levels[name]) for name in levels} == {
+        name: {1 if name in own else 2} for name in levels
+    }
+    assert len(levels) == (items or (80 if "age" in own else 40))
+
+
+def test_a_pilot_keeps_its_roles_and_items():
+    design = {"within": DEPTH, "own_items": ["depth", "stimulus"], "participants": 4, "trials": 80, "seed": 1}
+    pilot = dp.fit("sdt_yn", dp.simulate("sdt_yn", **design), strength_by="depth")
+    for size in ({}, {"participants": 6, "trials": 120}):
+        frame = dp.simulate(pilot, seed=2, **size)
+        assert frame.item.nunique() == size.get("trials", 80)
+        assert (frame.groupby("item", observed=True)[["depth", "stimulus"]].nunique() == 1).all(axis=None)
+    recovery = dp.recover(pilot, trials=80, replicates=2, jobs=1)
+    assert (recovery.study["roles"], recovery.names) == ({"depth": "strength"}, pilot.estimates.names)
+
+
+@pytest.mark.parametrize("function", [dp.simulate, dp.recover, dp.power])
+def test_the_keywords_stand_in_the_signature(function):
+    assert {"seed", "within", "signal_levels", "bias_by"} <= set(inspect.signature(function).parameters)
+    with pytest.raises(TypeError, match="whithin"):
+        function("1ht", trials=10, whithin=DEPTH)
+
+
 def test_a_restriction_ties_values_and_effects():
     design = {"ratings": 2, "restrict": "ds = dn", "sd": {"ds": 0.4}, "participants": 5, "trials": 10}
     frame = dp.simulate("ght", {"ds": 0.3}, truth=True, seed=1, **design)
@@ -158,6 +211,14 @@ def test_fits_that_cannot_be_a_truth_say_so():
         ("-m 1ht --trials 10 --share signal=1.5", "sum to 1"),
         ("-m 1ht --trials 100000000", "--counts"),
         ("-m 1ht --trials 10000 --participants 10000 --items 10", "limit"),
+        ("-m 2ht --ratings 2 --trials 10 --signal-levels a=x,y", "share one set of noise trials"),
+        ("-m 1ht --trials 10 --signal-levels a=x,y --set g[a]=0.2,0.4", "g cannot differ"),
+        ("-m 1ht --trials 10 --signal-levels a=x,y --sd g[a]=0.2", "g cannot differ"),
+        ("-m 1ht --trials 10 --signal-levels a=x,y --noise-levels b=x,y", "one of the two"),
+        ("-m sdt_mafc --option m=2 --trials 10 --signal-levels a=x,y", "signal and noise trials"),
+        ("-m 1ht --trials 10 --within a=x,y --bias-by b", 'no factor "b"'),
+        ("-m 1ht --trials 10 --within a=x,y --bias-by a --strength-by a", "cannot move both"),
+        ("-m 1ht --trials 12 --within a=x,y,z --own-items a --items 2", "too few"),
         ("-m sdt_mafc --trials 10", "--option m="),
     ],
 )

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import dprime
-from dprime.cli.design_options import RestrictOption, SeedOption
+from dprime.cli.design_options import BiasByOption, RestrictOption, SeedOption, StrengthByOption
 from dprime.cli.model_options import (
     DistOption,
     ModelOption,
@@ -39,6 +39,7 @@ ParticipantsOption = Annotated[
 TestOption = Annotated[
     Settings, _repeatable("--test", "TEXT", 'The null hypothesis, such as "sdratio = 1" or "d ~ 1".')
 ]
+PriorOption = Annotated[Settings, _repeatable("--prior", "TEXT", 'For sample: "d ~ normal(1, 2)".')]
 NullOption = Annotated[
     str | None, typer.Option("--null", metavar="NAME|FILE", help="Another model as the null hypothesis.")
 ]
@@ -78,6 +79,16 @@ def study_options(
     between: Annotated[
         Settings, _repeatable("--between", "NAME=A,B,…", "A factor that makes groups of participants.")
     ] = None,
+    signal_levels: Annotated[
+        Settings,
+        _repeatable("--signal-levels", "NAME=A,B,…", "Kinds of signal that share one set of noise trials."),
+    ] = None,
+    noise_levels: Annotated[
+        Settings,
+        _repeatable("--noise-levels", "NAME=A,B,…", "Kinds of noise that share one set of signal trials."),
+    ] = None,
+    bias_by: BiasByOption = None,
+    strength_by: StrengthByOption = None,
     shares: Annotated[
         Settings, _repeatable("--share", "KIND=SHARE", "The share of a kind of trial: signal=0.25.")
     ] = None,
@@ -93,6 +104,10 @@ def study_options(
     item_sd: Annotated[
         Settings, _repeatable("--item-sd", "NAME=SD", "How items differ, on the link scale.")
     ] = None,
+    own_items: Annotated[
+        Settings,
+        _repeatable("--own-items", "NAME", "A factor, or stimulus, whose levels have different items."),
+    ] = None,
     restrict: RestrictOption = None,
     dist: DistOption = None,
     threshold_type: ThresholdTypeOption = None,
@@ -106,6 +121,11 @@ def study_options(
         "ratings": ratings,
         "within": _pairs("--within", within, "depth=shallow,deep"),
         "between": _pairs("--between", between, "group=young,old"),
+        "signal_levels": _pairs("--signal-levels", signal_levels, "strength=weak,strong"),
+        "noise_levels": _pairs("--noise-levels", noise_levels, "kind=lure,foil"),
+        "bias_by": bias_by or None,
+        "strength_by": strength_by or None,
+        "own_items": own_items or None,
         "shares": _pairs("--share", shares, "signal=0.25"),
         "sd": _pairs("--sd", sd, "d=0.4"),
         "cor": _pairs("--cor", cor, "d,criterion=0.5"),

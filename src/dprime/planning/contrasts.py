@@ -1,17 +1,18 @@
-"""A null hypothesis as linear contrasts of population values, and tests of those from estimates or draws."""
+"""A null hypothesis as linear contrasts of population values, and the verdict of their draws."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import chdtri, fdtrc
+from scipy.special import chdtri
 
 from dprime.engine.expression import NUMBER, SYMBOL
 from dprime.formulas.binding import bind
 from dprime.formulas.specification import Specification
 from dprime.inference.conditions import combinations
+from dprime.inference.differences import effect_weights
 from dprime.models.parameters import LOG, Parameter
-from dprime.planning.studies.study import Scenario
+from dprime.planning.studies.scenario import Scenario
 from dprime.planning.studies.variation import on_link
 
 
@@ -19,7 +20,7 @@ from dprime.planning.studies.variation import on_link
 class NullContrasts:
     """Under the null hypothesis, `weights` × (values − `offsets`) sums to 0 for each contrast.
 
-    Values are natural, except that those of a scale such as sdratio are logs.
+    Values are natural, except that a restriction of a scale such as sdratio is tested on its log.
     """
 
     parameters: tuple[str, ...]
@@ -28,6 +29,16 @@ class NullContrasts:
     level: np.ndarray  # each condition's combination of the factors' levels
     weights: np.ndarray  # (contrasts, parameters, levels), orthonormal
     offsets: np.ndarray  # (parameters,)
+
+    @property
+    def by_condition(self) -> np.ndarray:
+        """(contrasts, parameters, conditions): the conditions at one level share its weight."""
+        return (self.weights / np.bincount(self.level))[..., self.level]
+
+    def main_effect(self, study: Scenario, factor: str) -> "NullContrasts":
+        """Of one parameter, averaged over the other factors."""
+        sizes = [study.conditions[own].nunique() for own in self.factors]
+        return replace(self, weights=effect_weights(sizes, [self.factors.index(factor)]).T[:, None])
 
     def departures(self, natural: np.ndarray) -> np.ndarray:
         """For values (…, parameters, any), on the scale of the test."""
@@ -80,7 +91,7 @@ def contrasts_of(study: Scenario, full: Specification, null: Specification) -> N
     if np.abs(left).max() < 1e-8:
         return None
     held = [value.value if (value := null.values[name]).operation is NUMBER else np.nan for name in names]
-    is_log = np.array([_is_scale(parameter) for parameter in tested])
+    is_log = np.array([_is_scale(p) and null.restriction_texts != full.restriction_texts for p in tested])
     with np.errstate(all="ignore"):
         offsets = np.nan_to_num(np.where(is_log, np.log(held), held))
     return NullContrasts(
@@ -97,35 +108,6 @@ def _span(
         rests_on = [specification.values[name] is free.symbol for name in names]
         columns.append(np.kron(np.array(rests_on, float)[:, None], fixed.patterns[fixed.codes[first]]))
     return orth(np.hstack(columns))
-
-
-def p_of_means(samples: list[np.ndarray]) -> np.ndarray:
-    """Whether the groups' means sum to zero. Each sample is (data sets, participants, contrasts).
-
-    For one group this is Hotelling's test, and for several Johansen's; with one contrast, Student's and
-    Welch's t. A participant with a NaN takes no part. The p is NaN where too few are left.
-    """
-    size, total = samples[0].shape[-1], 0.0
-    spreads, members = [], []
-    with np.errstate(all="ignore"):
-        for sample in samples:
-            complete = np.isfinite(sample).all(axis=-1, keepdims=True)
-            n = complete.sum(axis=1, keepdims=True)
-            mean = np.where(complete, sample, 0).sum(axis=1, keepdims=True) / n
-            centred = np.where(complete, sample - mean, 0)
-            total = total + np.nan_to_num(mean)
-            spreads.append(np.nan_to_num(centred.swapaxes(1, 2) @ centred / (n * (n - 1))))
-            members.append(n.ravel())
-        precision = np.linalg.pinv(np.sum(spreads, axis=0), hermitian=True)
-        statistic = (total * (total @ precision)).sum(axis=(1, 2))
-        if len(samples) == 1:
-            df, divisor = members[0] - size, size * (members[0] - 1) / (members[0] - size)
-        else:
-            shares = [precision @ spread for spread in spreads]
-            terms = [np.einsum("rij,rji->r", s, s) + np.einsum("rii->r", s) ** 2 for s in shares]
-            a = sum(term / (2 * (n - 1)) for term, n in zip(terms, members, strict=True))
-            df, divisor = size * (size + 2) / (3 * a), size + 2 * a - 6 * a / (size + 2)
-        return np.where(np.min(members, axis=0) > 1, fdtrc(size, df, statistic / divisor), np.nan)
 
 
 def excludes_zero(draws: np.ndarray, alpha: float) -> bool:

@@ -8,15 +8,23 @@ import numpy as np
 from dprime.data.dataset import Data
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError
-from dprime.formulas.restrictions import read_restrictions
+from dprime.formulas.restrictions import parse_restriction, read_restrictions
 from dprime.formulas.specification import Specification, specify
-from dprime.formulas.syntax import listed, statements
+from dprime.formulas.syntax import listed, statements, tilde_statements
+from dprime.formulas.terms import Formula, parse_formula
 from dprime.inference.comparison.nesting import nesting
 from dprime.inference.comparison.rivals import entered
 from dprime.inference.fits import Fits
 from dprime.planning.refitting import Analysis, Refits
-from dprime.planning.studies.formulas import parsed_formulas, text_of
-from dprime.planning.studies.study import restricted_names
+
+
+def parsed_formulas(texts: Any) -> list[Formula]:
+    return [formula for text in tilde_statements(texts, "Formula") for formula in parse_formula(text, str)]
+
+
+def restricted_names(restrict: Any) -> list[str]:
+    relations = [relation for text in read_restrictions(restrict) for relation in parse_restriction(text)]
+    return [name for relation in relations for name in relation.names]
 
 
 class Test(NamedTuple):
@@ -53,7 +61,7 @@ def null_hypothesis(full: Specification, data: Data, test: Test, null: Any) -> t
     alone = specify(model, data, formulas, restrictions, hierarchical=False)
     taken = [formula.parameter for formula in parsed_formulas(formulas)]
     formulas += [
-        text_of(formula)
+        f"* ~ {formula.right}" if formula.parameter == "*" else str(formula)
         for formula in parsed_formulas(full.formula_texts)
         if _applies(formula.parameter, alone, taken, frees=null is None)
     ]

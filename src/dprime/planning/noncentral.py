@@ -12,7 +12,7 @@ from dprime.planning.hypotheses import ratio
 from dprime.planning.refitting import Analysis, ranges
 from dprime.planning.results.tallies import TIE
 from dprime.planning.studies.layout import probabilities_at
-from dprime.planning.studies.study import Scenario
+from dprime.planning.studies.scenario import Scenario
 
 # Cochran's rule: no expected count below 1, and at most a fifth below 5.
 _LEAST, _AMPLE, _SHARE_AMPLE = 1, 5, 0.8

@@ -1,38 +1,38 @@
 """Power over a grid of participants and trials."""
 
 import math
+import os
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from itertools import islice
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from dprime.checks import proportion
 from dprime.errors import InputError, unknown
+from dprime.formulas.writing import joined
 from dprime.inference.ml.status import STATUSES
+from dprime.planning.choosing import planned_test
 from dprime.planning.execution.jobs import Arrays
 from dprime.planning.execution.running import Running
 from dprime.planning.noncentral import Noncentral, lasting_obstacle, noncentral
-from dprime.planning.question import Question, ask
+from dprime.planning.question import ask
 from dprime.planning.refitting import Analysis
-from dprime.planning.rejections import EstimateTesting, RatioTesting, Testing
-from dprime.planning.results.power import ANALYSES, COLUMNS, Power
-from dprime.planning.sampling import PosteriorTesting, Sampling
-from dprime.planning.studies.fitted import as_study
-from dprime.planning.studies.formulas import (
-    estimate_specification,
-    fitting_specification,
-    parsed_formulas,
-    text_of,
-)
+from dprime.planning.rejections import Testing
+from dprime.planning.results.power import COLUMNS, Power
+from dprime.planning.sampling import SAMPLED_REPLICATES
+from dprime.planning.studies.design import PlannedDesign, Values, takes_design
+from dprime.planning.studies.fitted import as_scenario
 from dprime.planning.studies.layout import Allocation
-from dprime.planning.studies.study import PARTICIPANT, Scenario, Values
+from dprime.planning.studies.scenario import Scenario
 
 MAX_DESIGNS = 1000
 METHODS = ("auto", "chi2", "simulation")
 
 
+@takes_design
 def power(
     model: Any,
     values: Values | None = None,
@@ -43,11 +43,20 @@ def power(
     test: Any = (),
     null: Any = None,
     formulas: Any = (),
+    priors: Any = (),
     analysis: str | None = None,
+    measure: str | None = None,
     method: str = "auto",
     alpha: float = 0.05,
     target: float = 0.8,
-    **options: Any,
+    replicates: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **design: Unpack[PlannedDesign],
 ) -> Power:
     """The power to detect an effect or reject a null hypothesis, over a grid of participants and trials.
 
@@ -57,25 +66,29 @@ def power(
         effect: A parameter that differs between conditions: "d", or "d[depth]" for one factor.
         test: A null hypothesis, such as "sdratio = 1", "ds = dn" or "d ~ depth + group".
         null: Another model as the null hypothesis.
-        analysis: "pooled" or "summed" for a likelihood ratio of all counts or of each participant's,
-            "estimates" for a t or F test on the participants' estimates, "sample" for a hierarchical
-            posterior. By default the first if all participants are alike, else "estimates" where it applies.
+        formulas, priors: Of the analysis. By default a pilot's, or those that the study calls for.
+        analysis: "measures" for the contrast of a classical measure, "estimates" for the same test on the
+            participants' estimates, "sample" for a hierarchical posterior, "pooled" or "summed" for a
+            likelihood ratio of all counts or of each participant's. By default "sample" from a posterior,
+            and otherwise the report's test wherever it has one.
+        measure: For "measures", such as "auc". By default d′ for sensitivity and c for the bias.
         method: "auto" uses the noncentral χ² where it applies; "chi2" and "simulation" insist on one.
         target: The power that the smallest design must reach.
     """
-    running, design = Running.of(options, sampled=analysis == "sample")
     if proportion(target, "target power", 0.8) <= proportion(alpha, "significance level", 0.05):
         raise InputError(f"The target power, {target}, must lie above the significance level, {alpha}.")
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    fixed = (
-        [text_of(f) for f in parsed_formulas(formulas) if not f.groups] if analysis == "sample" else formulas
-    )
-    question = ask(as_study(model, values, design), effect, test, null, fixed)
-    layouts, analysis = _grid(question.study, participants, trials), _analysis(question, analysis)
-    pooled = question.analyses(question.study.conditions)
+    question = ask(as_scenario(model, values, design), effect, test, null)
+    study, layouts = question.study, _grid(question.study, participants, trials)
+    analysis = analysis or ("measures" if measure else "pooled" if method == "chi2" else None)
+    planned = planned_test(question, layouts, analysis, measure, formulas, priors, alpha)
+    replicates = SAMPLED_REPLICATES if planned.analysis == "sample" and replicates is None else replicates
+    where = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "resume": resume}
+    running = Running.only({"replicates": replicates, "seed": seed, "progress": progress, **where})
+    pooled = planned.hypotheses.analyses(study.conditions)
     obstacle = (
-        lasting_obstacle(question.study, *pooled) if analysis == "pooled" else "the counts are not pooled"
+        lasting_obstacle(study, *pooled) if planned.analysis == "pooled" else "the counts are not pooled"
     )
     if obstacle and method == "chi2":
         raise InputError(
@@ -105,7 +118,7 @@ def power(
             }
         else:
             critical = None if found.obstacle else found.critical(alpha)
-            simulated.append((row, _testing(question, analysis, layout, formulas, critical, alpha)))
+            simulated.append((row, planned.job(layout, critical)))
         rows.append(row)
     if simulated and running.replicates * alpha < 1:
         raise InputError(f"A test at {alpha:g} needs at least {math.ceil(1 / alpha):,} replicates.")
@@ -119,16 +132,18 @@ def power(
     for (row, _), summary in zip(simulated, done, strict=True):
         row |= dict(zip(STATUSES, summary["tallies"].tolist(), strict=True))
     return Power(
-        study=question.study.to_dict(),
-        null=question.name,
-        formulas=tuple(text for text in question.full.formula_texts if not text.endswith("~ 1")),
-        analysis=analysis,
+        study=study.to_dict(),
+        null=planned.hypotheses.name,
+        formulas=tuple(joined(planned.specification.formulas)) if planned.specification else (),
+        formula_notes=planned.specification.notes if planned.specification else (),
+        analysis=planned.analysis,
+        measure=planned.measure,
         alpha=alpha,
         target=target,
         replicates=running.replicates if simulated else 0,
         seed=running.seed if simulated else None,
         designs=pd.DataFrame([COLUMNS | row for row in rows]),
-        trials_needed=None if obstacle else _trials_needed(question, layouts[-1], target, alpha),
+        trials_needed=None if obstacle else _trials_needed(pooled, layouts[-1], target, alpha),
     )
 
 
@@ -146,55 +161,11 @@ def _grid(study: Scenario, participants: Any, trials: Any) -> list[Allocation]:
     return sorted(layouts, key=lambda layout: (layout.participants, layout.trials))
 
 
-def _analysis(question: Question, chosen: str | None) -> str:
-    if chosen is None:
-        if question.study.is_uniform:
-            return "pooled"
-        return "estimates" if question.null_study else "summed"
-    if chosen not in ANALYSES:
-        raise unknown("analysis", chosen, ANALYSES)
-    if chosen in ("estimates", "sample") and not question.null_study:
-        raise InputError(
-            f'The analysis "{chosen}" tests formulas and equalities inside the parameters\' ranges, not '
-            f'"{question.name}". Use "summed".'
-        )
-    return chosen
-
-
-def _testing(
-    question: Question, analysis: str, layout: Allocation, formulas: Any, critical: float | None, alpha: float
-) -> Testing:
-    study, contrasts = question.study, question.contrasts
-    if analysis == "pooled":
-        return RatioTesting(layout, *question.analyses(study.conditions), critical)
-    cells = layout.frame(layout.cells())
-    if analysis == "summed":
-        if contrasts and set(contrasts.factors) & set(study.between):
-            raise InputError(
-                "One participant's fit cannot compare groups. Use the analysis estimates or sample."
-            )
-        return RatioTesting(layout, *question.analyses(cells, (PARTICIPANT,)))
-    assert contrasts and question.null_study
-    if analysis == "sample":
-        fixed = fitting_specification(
-            study, (), by_participant=False, further=dict.fromkeys(contrasts.parameters, contrasts.factors)
-        )
-        return PosteriorTesting(
-            layout, contrasts, question.null_study, alpha, Sampling.of(layout, formulas, fixed)
-        )
-    least = max(2 * study.groups, len(contrasts.weights) + study.groups)
-    if layout.participants < least:
-        raise InputError(f"This test needs at least {least} participants, as in --participants 10,20,40.")
-    specification = estimate_specification(study, formulas, contrasts.parameters, contrasts.factors)
-    return EstimateTesting(
-        layout, contrasts, question.null_study, alpha, Analysis.of(specification, cells, [PARTICIPANT])
-    )
-
-
-def _trials_needed(question: Question, layout: Allocation, target: float, alpha: float) -> int | None:
+def _trials_needed(
+    pooled: tuple[Analysis, Analysis], layout: Allocation, target: float, alpha: float
+) -> int | None:
     """The total that reaches the target, if χ² applies at that size."""
-    study, pooled = question.study, question.analyses(question.study.conditions)
-    total = layout.participants * layout.trials
+    study, total = layout.study, layout.participants * layout.trials
     shares = study.shares / len(study.conditions)
     found = noncentral(study, *pooled, shares * total)
     needed = total * found.growth_for(target, alpha) if found.df > 0 else math.inf

@@ -6,21 +6,56 @@ from typing import Any
 import pandas as pd
 
 from dprime.data.counting.matching import regrouping
-from dprime.errors import InputError, listing
-from dprime.formulas.restrictions import parse_restriction, read_restrictions
+from dprime.errors import InputError, listing, option
 from dprime.formulas.specification import Specification, specify
 from dprime.formulas.syntax import spelt
+from dprime.formulas.writing import terms_text
 from dprime.planning.contrasts import NullContrasts, contrasts_of
-from dprime.planning.hypotheses import Test, null_hypothesis, require_difference
-from dprime.planning.refitting import Analysis, data_of
-from dprime.planning.studies.formulas import fitting_specification, parsed_formulas
+from dprime.planning.hypotheses import Test, null_hypothesis, parsed_formulas, restricted_names
+from dprime.planning.refitting import Analysis
+from dprime.planning.studies.formulas import level_terms
 from dprime.planning.studies.keys import read_key
-from dprime.planning.studies.study import Scenario, level_terms, restricted_names
+from dprime.planning.studies.scenario import Scenario
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    """As the user asks it: an effect of some `factors` on one parameter, or a `test` or `null` model."""
+
     study: Scenario
+    tested: tuple[str, ...]  # the parameters whose differences between conditions are at stake
+    factors: tuple[str, ...] = ()
+    test: Test = Test()  # noqa: RUF009
+    null: Any = None
+
+    @property
+    def compares_conditions(self) -> bool:
+        return bool(self.tested) and not self.test.restrictions and self.null is None
+
+    def posed(self, analysis: Specification) -> "Hypotheses":
+        """Against the population terms of this analysis."""
+        study, name, test = self.study, "", self.test
+        data = study.data(study.conditions)
+        texts = [f"{spelt(p)} ~ {terms_text(formula.fixed)}" for p, formula in analysis.formulas.items()]
+        full = specify(analysis.model, data, texts, analysis.restriction_texts, hierarchical=False)
+        if self.factors:
+            (parameter,) = self.tested
+            own = (p for p in full.free if full.values[parameter] is p.symbol)
+            columns = [column for p in own for column in full.formulas[p.name].columns]
+            test = Test(
+                (f"{spelt(parameter)} ~ {level_terms([c for c in columns if c not in self.factors])}",)
+            )
+            name = f"{parameter} does not change with {' or '.join(self.factors)}"
+        described, null = null_hypothesis(full, data, test, self.null)
+        contrasts = contrasts_of(study, full, null)
+        if contrasts and len(self.factors) == 1:
+            contrasts = contrasts.main_effect(study, *self.factors)
+        null_study = contrasts.null_population(study, full) if contrasts else None
+        return Hypotheses(name or described, full, null, _order(study, null), contrasts, null_study)
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
     name: str  # of the null hypothesis
     full: Specification
     null: Specification
@@ -33,26 +68,21 @@ class Question:
         return Analysis.of(self.full, cells, by), Analysis.of(self.null, cells, by, self.order)
 
 
-def ask(study: Scenario, effect: str | None, test: Any, null: Any, formulas: Any) -> Question:
+def ask(study: Scenario, effect: str | None, test: Any, null: Any) -> Question:
     if effect is not None and (test or null is not None):
         raise InputError("Give either an effect to detect, or a null hypothesis to reject with test or null.")
+    statements, known = Test.read(test), [parameter.name for parameter in study.model.parameters]
     if test or null is not None:
-        name, statements = "", Test.read(test)
-        further = _further_factors(study, statements)
+        tested = [f.parameter for f in parsed_formulas(statements.formulas) if f.parameter in known]
+        factors: tuple[str, ...] = ()
     else:
-        name, statements, further = _effect(study, effect or _only_effect(study))
+        name, factors = _effect(study, effect or _only_effect(study))
+        tested = [name]
     # Naming a parameter in the null hypothesis frees it in the model.
-    named = (*study.named, *(n for n in further if n in (p.name for p in study.model.parameters)))
-    study = replace(study, named=tuple(dict.fromkeys(named)))
-    full = fitting_specification(study, formulas, by_participant=False, further=further)
-    described, smaller = null_hypothesis(full, data_of(study.model, study.conditions), statements, null)
-    contrasts = contrasts_of(study, full, smaller)
-    null_study = contrasts.null_population(study, full) if contrasts else None
-    question = Question(
-        study, name or described, full, smaller, _order(study, smaller), contrasts, null_study
+    named = [*study.named, *tested, *(n for n in restricted_names(statements.restrictions) if n in known)]
+    return Question(
+        replace(study, named=tuple(dict.fromkeys(named))), tuple(tested), factors, statements, null
     )
-    require_difference(question.name, *reversed(question.analyses(study.conditions)))
-    return question
 
 
 def _true_factors(study: Scenario, parameter: str) -> list[str]:
@@ -61,57 +91,36 @@ def _true_factors(study: Scenario, parameter: str) -> list[str]:
 
 def _only_effect(study: Scenario) -> str:
     changing = [p.name for p in study.model.parameters if _true_factors(study, p.name)]
+    asked = [name for name in changing if name in study.pilot.effects] or changing
     values = specify(study.model, None, (), study.restrictions, hierarchical=False).values
     # Parameters that a restriction makes equal are one.
-    if (
-        len({values[name] if name in restricted_names(study.restrictions) else name for name in changing})
-        == 1
-    ):
-        return changing[0]
+    if len({values[name] if name in restricted_names(study.restrictions) else name for name in asked}) == 1:
+        return asked[0]
     found = f"{listing(changing)} all differ between conditions. " if changing else ""
     raise InputError(
-        f"{found}Say what is to be tested: an effect, as in --effect d, a restriction, as in "
-        '--test "sdratio = 1", or another model, as in --null evsd.'
+        f"{found}Say what is to be tested: an effect, as in {option('effect', 'd')}, a restriction, as in "
+        f"{option('test', 'sdratio = 1')}, or another model, as in {option('null', 'evsd')}."
     )
 
 
-def _effect(study: Scenario, text: str) -> tuple[str, Test, dict[str, list[str]]]:
+def _effect(study: Scenario, text: str) -> tuple[str, tuple[str, ...]]:
     """`d` asks whether it differs between conditions at all, and `d[depth]` whether with that factor."""
     found = read_key(text, study.conditions)
     changing = _true_factors(study, found.name)
     if not study.conditions.shape[1] or found.factors != found.open_factors:
         raise InputError(
             f'An effect is a parameter, or one with a factor such as "d[depth]", in a design with conditions '
-            f'(--within or --between). To test the value of {found.name}, use --test "{found.name} = 0".'
+            f"({option('within')} or {option('between')}). To test the value of {found.name}, use "
+            f"{option('test', f'{found.name} = 0')}."
         )
-    factors = list(found.factors) or changing or list(study.conditions)
-    others = [factor for factor in changing if factor not in factors]
-    test = Test((f"{spelt(found.name)} ~ {level_terms(others)}",))
-    return f"{found.name} does not change with {' or '.join(factors)}", test, {found.name: factors}
-
-
-def _further_factors(study: Scenario, test: Test) -> dict[str, list[str]]:
-    """The factors that the full model needs for each parameter, if the null is to be a special case of it."""
-    known = [parameter.name for parameter in study.model.parameters]
-    further: dict[str, list[str]] = {name: [] for name in restricted_names(test.restrictions)}
-    for statement in read_restrictions(test.restrictions):
-        tied = [name for relation in parse_restriction(statement) for name in relation.names if name in known]
-        for name in tied:
-            further[name] += [factor for other in tied for factor in _true_factors(study, other)]
-    for formula in parsed_formulas(test.formulas):
-        if formula.parameter in known:
-            is_true = len(formula.columns) < 2 and set(_true_factors(study, formula.parameter)) <= set(
-                formula.columns
-            )
-            further[formula.parameter] = list(study.conditions if is_true else formula.columns)
-    return further
+    return found.name, tuple(found.factors or changing or study.conditions)
 
 
 def _order(study: Scenario, null: Specification) -> tuple[int, ...]:
-    ours, theirs = study.model.definition, null.model.definition
-    if theirs.categories == ours.categories:
+    task, theirs = study.task, null.model.definition.categories
+    if theirs == task.categories:
         return ()
-    places = regrouping(ours.categories, ours.ratings, theirs.categories)
-    if places is None or len(ours.categories) != len(theirs.categories):
+    places = regrouping(task.categories, len(task.answers) if task.has_roc else None, theirs)
+    if places is None or len(task.categories) != len(theirs):
         raise InputError(f"{null.model.name} and {study.model.name} must have the same categories.")
     return tuple(places.argsort().tolist())

@@ -1,28 +1,32 @@
 """Parameter recovery: simulate, estimate, and compare with the truth."""
 
+import os
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from dprime.checks import checked_level
-from dprime.errors import InputError, unknown
+from dprime.errors import InputError, option, unknown
+from dprime.formulas.writing import joined
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.running import Running
 from dprime.planning.execution.seeds import Replicates
 from dprime.planning.refitting import Analysis
 from dprime.planning.results.recovery import Recovery
-from dprime.planning.sampling import PosteriorRecovery, Sampling
-from dprime.planning.studies.fitted import as_study
-from dprime.planning.studies.formulas import fitting_specification
+from dprime.planning.sampling import SAMPLED_REPLICATES, PosteriorRecovery, planned_sampling
+from dprime.planning.studies.design import PlannedDesign, Values, takes_design
+from dprime.planning.studies.fitted import as_scenario
+from dprime.planning.studies.formulas import planned_analysis
 from dprime.planning.studies.layout import Allocation
-from dprime.planning.studies.study import PARTICIPANT, Values
 from dprime.planning.truth import link_values, natural_values
 
 MAX_ESTIMATES = 25_000_000
 _ESTIMATORS = {"fit": "fit", "ml": "fit", "sample": "sample", "bayes": "sample"}
 
 
+@takes_design
 def recover(
     model: Any,
     values: Values | None = None,
@@ -35,7 +39,14 @@ def recover(
     priors: Any = (),
     draws: int | None = None,
     level: float = 0.95,
-    **options: Any,
+    replicates: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    **design: Unpack[PlannedDesign],
 ) -> Recovery:
     """The bias, error and interval coverage of each parameter, over many simulated data sets.
 
@@ -43,7 +54,7 @@ def recover(
 
     Args:
         estimator: "fit" fits each participant by maximum likelihood; "sample" estimates the population.
-        formulas: For the analysis. By default a parameter varies with the factors that truly change it.
+        formulas: For the analysis. By default, those of `fit` or `sample` with every condition named.
         pool: Fit the participants' summed counts, and compare with the population's values.
         priors, draws: As in `sample`.
         replicates, seed: The number of data sets (1,000, or 100 for "sample"), and their seed.
@@ -55,24 +66,32 @@ def recover(
         raise unknown("estimator", estimator, ("fit", "sample"))
     sampled = _ESTIMATORS[estimator] == "sample"
     if pool if sampled else (priors or draws is not None):
-        raise InputError("pool goes with the estimator fit, and priors and draws go with sample.")
-    running, design = Running.of(options, sampled=sampled)
-    layout = Allocation.of(as_study(model, values, design), participants, trials)
+        raise InputError(
+            f"{option('pool', True)} goes with the estimator fit, and priors and draws go with sample."
+        )
+    replicates = SAMPLED_REPLICATES if sampled and replicates is None else replicates
+    where = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "resume": resume}
+    running = Running.only({"replicates": replicates, "seed": seed, "progress": progress, **where})
+    study = as_scenario(model, values, design)
+    layout = Allocation.of(study, participants, trials)
     checked_level(level)
-    specification = fitting_specification(
-        layout.study, () if sampled else formulas, by_participant=not (pool or sampled)
-    )
-    if not specification.free:
-        raise InputError("The restrictions leave no parameter free, so there is nothing to recover.")
     job: _Fitting | PosteriorRecovery
     if sampled:
-        job = PosteriorRecovery(
-            layout, Sampling.of(layout, formulas, specification, priors, draws=draws, level=level)
-        )
-    elif pool:
-        job = _Fitting(layout, Analysis.of(specification, layout.study.conditions), level)
+        specification, sampling = planned_sampling(layout, formulas, priors, draws=draws, level=level)
+        job = PosteriorRecovery(layout, sampling)
     else:
-        job = _Fitting(layout, Analysis.of(specification, layout.frame(layout.cells()), [PARTICIPANT]), level)
+        changing = [
+            p.name
+            for k, p in enumerate(study.model.parameters)
+            if np.ptp(study.values[:, k]) and not p.maps_responses
+        ]
+        specification = planned_analysis(
+            study, formulas, () if formulas else changing, apart=() if pool else study.between
+        )
+        cells, by = (study.conditions, []) if pool else (layout.frame(layout.cells), [study.plan.participant])
+        job = _Fitting(layout, Analysis.of(specification, cells, by), level)
+    if not specification.free:
+        raise InputError("The restrictions leave no parameter free, so there is nothing to recover.")
     if (size := running.replicates * job.units * len(job.names)) > MAX_ESTIMATES:
         raise InputError(
             f"Replicates × fits × parameters make {size:,} estimates; the limit is {MAX_ESTIMATES:,}. "
@@ -80,12 +99,13 @@ def recover(
         )
     (arrays,) = running.run([job], "Recovering")
     return Recovery(
-        study=layout.study.to_dict(),
+        study=study.to_dict(),
         participants=layout.participants,
         trials=layout.trials,
         estimator=_ESTIMATORS[estimator],
         pooled=pool,
-        formulas=job.formulas,
+        formulas=tuple(joined(specification.formulas)),
+        formula_notes=specification.notes,
         level=level,
         seed=running.seed,
         names=job.names,
@@ -112,12 +132,8 @@ class _Fitting(Job):
         return self.analysis.groups
 
     @property
-    def formulas(self) -> tuple[str, ...]:
-        return tuple(text for text in self.analysis.formulas if not text.endswith("~ 1"))
-
-    @property
     def names(self) -> tuple[str, ...]:
-        conditions = self.layout.cells().condition if self.analysis.by else slice(None)
+        conditions = self.layout.cells.condition if self.analysis.by else slice(None)
         return tuple(self._truth(self.layout.study.values[None, conditions]))
 
     def _truth(self, values: np.ndarray) -> dict[str, np.ndarray]:

@@ -2,18 +2,20 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from dprime.inference.conditions import combinations, conditions_of
-from dprime.planning.contrasts import NullContrasts, p_of_means
+from dprime.inference.conditions import conditions_of
+from dprime.inference.differences import Contrast, of_groups
+from dprime.planning.contrasts import NullContrasts
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.seeds import Purpose, Replicates
 from dprime.planning.refitting import Analysis
 from dprime.planning.results.tallies import TIE, share_error, tallies_by_row
 from dprime.planning.statistics import Statistic, mean_drift
 from dprime.planning.studies.layout import Allocation
-from dprime.planning.studies.study import Scenario
+from dprime.planning.studies.scenario import Scenario
 
 
 class Testing(Job):
@@ -57,7 +59,9 @@ class RatioTesting(Testing):
         arrays = {"ratio": real.statistic, "tallies": real.tallies}
         if not self.critical:
             weights = real.refits.probabilities
-            null = statistic.simulated(replicates, Purpose.NULL_RESPONSES, weights, counts, groups)
+            null = statistic.of(
+                groups, self.null.redraw(replicates, Purpose.NULL_RESPONSES, weights, counts, groups)
+            )
             arrays |= {"null_ratio": null.statistic, "tallies": real.tallies + null.tallies}
             if self.full.groups > 1:
                 arrays["fall"], further = statistic.drift(replicates, null, counts, groups)
@@ -90,10 +94,21 @@ class ContrastTesting(Testing):
     def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
         """For each replicate: "rejected", "tallies", and the share of participants "left_out"."""
 
+    @cached_property
+    def twins(self) -> tuple[Allocation, Allocation]:
+        return self.layout, replace(self.layout, study=self.null_study)
+
+    def of_participants(self, values: np.ndarray) -> tuple[Contrast, np.ndarray]:
+        """From (replicates, parameters, cells) to the contrasts, and the share of participants left out."""
+        layout, condition = self.layout, self.layout.cells.condition
+        scores = np.einsum("rpc,kpc->rck", values, self.contrasts.by_condition[..., condition])
+        scores = scores.reshape(len(values), layout.participants, layout.per_participant, -1).sum(axis=2)
+        group = condition[:: layout.per_participant] // layout.per_participant
+        contrast = of_groups([scores[:, group == g] for g in range(layout.study.groups)])
+        return contrast, (~np.isfinite(scores)).any(axis=-1).mean(axis=1)
+
     def __call__(self, replicates: Replicates) -> Arrays:
-        real, twin = (
-            self.tested(own, replicates) for own in (self.layout, replace(self.layout, study=self.null_study))
-        )
+        real, twin = (self.tested(own, replicates) for own in self.twins)
         return real | {"null_rejected": twin["rejected"], "tallies": real["tallies"] + twin["tallies"]}
 
     def outcome(self, arrays: Arrays, alpha: float) -> dict[str, float]:
@@ -125,21 +140,12 @@ class EstimateTesting(ContrastTesting):
         return np.array(columns)
 
     def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
-        size, study, cells, contrasts = len(replicates), layout.study, layout.cells(), self.contrasts
+        size, cells = len(replicates), layout.cells
         refits = self.analysis.refit_all(layout.draw_by_participant(replicates).counts)
         estimates = refits.value.reshape(size, layout.participants, -1)[:, cells.participant, self._columns()]
-        # A participant's cells at one level hold the same estimate, so they share that level's weight.
-        level = contrasts.level[cells.condition]
-        repeats = layout.per_participant // len(np.unique(level[: layout.per_participant]))
-        scores = np.einsum(
-            "rpc,kpc->rck", contrasts.departures(estimates), contrasts.weights[..., level] / repeats
-        )
-        scores = scores.reshape(size, layout.participants, layout.per_participant, -1).sum(axis=2)
-        between = [factor for factor in contrasts.factors if factor in study.between]
-        group = combinations(study.conditions, between)[0][cells.condition[:: layout.per_participant]]
-        p = p_of_means([scores[:, group == g] for g in range(group.max() + 1)])
+        contrast, left_out = self.of_participants(self.contrasts.departures(estimates))
         return {
-            "rejected": p < self.alpha,
-            "left_out": (~np.isfinite(scores)).any(axis=-1).mean(axis=1),
+            "rejected": contrast.f_test().p < self.alpha,
+            "left_out": left_out,
             "tallies": tallies_by_row(refits.status.reshape(size, -1)),
         }

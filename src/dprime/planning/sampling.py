@@ -1,6 +1,6 @@
 """Recovery and power where each simulated data set is given to `sample`."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,55 +8,43 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dprime.engine.expression import NUMBER
-from dprime.formulas.specification import Specification
+from dprime.formulas.specification import Specification, specify
 from dprime.formulas.syntax import tilde_statements
 from dprime.inference.bayes.convergence import coefficient_names
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.ml.status import STATUSES
 from dprime.inference.posterior.result import Posterior
 from dprime.inference.sample import sample_problem
-from dprime.inference.setup import set_up
 from dprime.planning.contrasts import excludes_zero
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.seeds import Purpose, Replicates
-from dprime.planning.refitting import data_of
 from dprime.planning.rejections import ContrastTesting
 from dprime.planning.results.tallies import tallies_by_row
-from dprime.planning.studies.formulas import sampling_formulas
+from dprime.planning.studies.formulas import planned_analysis
 from dprime.planning.studies.keys import base_name
 from dprime.planning.studies.layout import Allocation
 from dprime.planning.studies.population import effect_bases, population_design, population_values
-from dprime.planning.studies.study import ITEM, PARTICIPANT
 from dprime.planning.truth import link_values, natural_values
 
+SAMPLED_REPLICATES = 100
 _CELLS = 10_000  # as many as can be fitted while one posterior is sampled, so that each is a batch
+_STATUSES = {"converged": "ok", "doubtful": "not_converged", "not_identified": "not_identified"}
 
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
     """The settings of `sample`, as text that can be sent to a worker."""
 
-    formulas: tuple[str, ...]
+    formulas: tuple[str, ...]  # whole, as the study calls for them
     priors: tuple[str, ...] = ()
     draws: int | None = None
     level: float = 0.95
 
-    @classmethod
-    def of(
-        cls, layout: Allocation, given: Any, fixed: Specification, priors: Any = (), **settings: Any
-    ) -> "Sampling":
-        formulas = sampling_formulas(layout.study, given, fixed, several=layout.participants > 1)
-        return cls(
-            tuple(formulas), tuple(text.text for text in tilde_statements(priors, "Prior")), **settings
-        )
-
     def problem(self, layout: Allocation, counts: np.ndarray | None = None) -> BayesProblem:
         study = layout.study
-        data = data_of(study.model, layout.frame(layout.item_cells()[0]), counts, PARTICIPANT)
-        return bayes_problem(
-            *set_up(study.model, data, self.formulas, study.restrictions, pool=True, hierarchical=True),
-            self.priors,
-        )
+        data = study.data(layout.frame(layout.item_cells[0]), counts)
+        specification = specify(study.model, data, self.formulas, study.restrictions, hierarchical=True)
+        return bayes_problem(specification, data, self.priors)
 
     def posteriors(self, layout: Allocation, replicates: Replicates) -> Iterator[Posterior]:
         seeds = [int(generator.integers(2**31)) for generator in replicates.generators(Purpose.SAMPLER)]
@@ -69,8 +57,18 @@ class Sampling:
             yield posterior
 
 
+def planned_sampling(
+    layout: Allocation, formulas: Any, priors: Any, tested: Collection[str] = (), **settings: Any
+) -> tuple[Specification, Sampling]:
+    study = layout.study
+    texts = tuple(text.text for text in tilde_statements(priors or study.pilot.priors, "Prior"))
+    cells = layout.frame(layout.item_cells[0])
+    specification = planned_analysis(study, formulas, tested, cells=cells, identified=not texts)
+    return specification, Sampling(specification.formula_texts, texts, **settings)
+
+
 def _status(posterior: Posterior) -> np.ndarray:
-    return np.array([STATUSES.index("not_converged" if posterior.warnings else "ok")], np.int8)
+    return np.array([STATUSES.index(_STATUSES[posterior.status])], np.int8)
 
 
 def _stacked(rows: list[Arrays]) -> Arrays:
@@ -89,10 +87,6 @@ class PosteriorRecovery(Job):
     sampling: Sampling
 
     @property
-    def formulas(self) -> tuple[str, ...]:
-        return self.sampling.formulas
-
-    @property
     def names(self) -> tuple[str, ...]:
         return tuple(self._truth)
 
@@ -109,7 +103,11 @@ class PosteriorRecovery(Job):
     def _truth(self) -> dict[str, float]:
         study, problem = self.layout.study, self.sampling.problem(self.layout)
         truth = {name: float(value[0]) for name, value in self._named(problem, study.values[None]).items()}
-        variations = {PARTICIPANT: study.participant_variation, ITEM: study.item_variation}
+        variations = {
+            study.plan.participant: study.participant_variation,
+            study.plan.item: study.item_variation,
+        }
+        groupings = [grouping for grouping, _ in effect_bases(problem, study.conditions)]
         spreads = []
         for (grouping, basis), factor in zip(
             effect_bases(problem, study.conditions), problem.hierarchy.factors, strict=True
@@ -118,6 +116,11 @@ class PosteriorRecovery(Job):
             if grouping.name in variations and basis.any(axis=(1, 2)).all():
                 loadings = variations[grouping.name].loadings.reshape(-1, basis[0].size)
                 weights = loadings @ np.linalg.pinv(basis.reshape(len(basis), -1))
+                # As in (1 | participant:condition), a finer grouping takes the effects that this one cannot.
+                if any({grouping.name} < set(other.columns) for other in groupings):
+                    weights = weights[
+                        np.isclose(weights @ basis.reshape(len(basis), -1), loadings).all(axis=1)
+                    ]
                 covariance = weights.T @ weights
             sds = np.sqrt(np.diag(covariance)).round(12)
             spreads += [*sds, *(covariance[i, j] / (sds[i] * sds[j] or np.nan) for i, j in factor.pairs)]

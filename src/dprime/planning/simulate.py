@@ -1,19 +1,22 @@
 """Simulating one data set."""
 
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
 import pandas as pd
 
+from dprime.checks import chosen_seed
+from dprime.data.trials import Table
 from dprime.errors import InputError, listing
-from dprime.models.definition import Definition
-from dprime.planning.execution.seeds import Purpose, Replicates, checked_seed
-from dprime.planning.studies.fitted import as_study, is_fitted, replica
-from dprime.planning.studies.frames import count_frame, trial_frame
+from dprime.inference.conditions import combinations
+from dprime.planning.execution.seeds import Purpose, Replicates
+from dprime.planning.studies.design import PlannedDesign, Values, checked_design, takes_design
+from dprime.planning.studies.fitted import as_scenario, is_fitted, replica
+from dprime.planning.studies.frames import count_frame, trial_frame, with_blanks
 from dprime.planning.studies.layout import Allocation
-from dprime.planning.studies.study import Values
+from dprime.planning.studies.scenario import ITEM, PARTICIPANT, task_of
 
 
+@takes_design
 def simulate(
     model: Any,
     values: Values | None = None,
@@ -23,7 +26,7 @@ def simulate(
     counts: bool = False,
     truth: bool = False,
     seed: int | None = None,
-    **design: Any,
+    **design: Unpack[PlannedDesign],
 ) -> pd.DataFrame:
     """Simulated trials, or with `counts` their counts, as a data frame that `read` and `fit` accept.
 
@@ -35,44 +38,34 @@ def simulate(
         trials: Of each participant, over all conditions and kinds of trial.
         participants: In all groups together.
         truth: Add each participant's own values, as columns such as "true_d".
-        ratings: The number of ratings, where the model leaves it open.
-        within, between: Factors and their levels, such as {"depth": ["shallow", "deep"]}.
-        shares: Of each kind of trial, such as {"signal": 0.25}.
-        sd, cor: How participants differ on the link scale, such as {"d": 0.4} and {"d,criterion": 0.5}.
-        items, item_sd: The number of items, and how they differ.
-        restrict: Restrictions, which tie the values and effects of equal parameters.
     """
-    first = Replicates.first(checked_seed(seed))
-    if is_fitted(model) and not (values or truth or design or participants is not None):
-        definition, cells, drawn, session = replica(model, trials, first)
+    first = Replicates.first(chosen_seed(seed))
+    if is_fitted(model) and not (
+        values or truth or checked_design(design, values) or participants is not None
+    ):
+        task, people = task_of(model.model), model.data.study.people
+        table = with_blanks(task, replica(model, trials, first), model.data.study.shared)
     else:
-        study = as_study(model, values, design)
-        layout = Allocation.of(study, participants, trials)
-        definition, (cells, drawn, session) = study.model.definition, _drawn(layout, first, truth)
-    frame = _frame(definition, cells, drawn, None if counts else session, first)
+        layout = Allocation.of(as_scenario(model, values, design), participants, trials)
+        task, people, table = layout.study.task, (PARTICIPANT,), _drawn(layout, first, truth)
+    if counts:
+        frame = count_frame(task, table)
+    else:
+        session = combinations(table.cells, people)[0]
+        frame = trial_frame(task, table, session, next(first.generators(Purpose.ORDER)))
     frame.attrs["seed"] = first.seed
     return frame
 
 
-def _drawn(layout: Allocation, first: Replicates, truth: bool) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
-    (split, source), drawn = layout.item_cells(), layout.draw(first)
-    cells = layout.frame(split)
-    if truth:
-        names = [f"true_{parameter.name}" for parameter in layout.study.model.parameters]
-        if taken := [name for name in names if name in cells.columns]:
-            raise InputError(f"The true values need the column {listing(taken)}. Rename that factor.")
-        own = {name: drawn.values[0, source, k] for k, name in enumerate(names) if layout.study.in_use(k)}
-        cells = cells.assign(**own)
-    return cells, drawn.counts[0], split.participant
-
-
-def _frame(
-    definition: Definition,
-    cells: pd.DataFrame,
-    counts: np.ndarray,
-    session: np.ndarray | None,
-    first: Replicates,
-) -> pd.DataFrame:
-    if session is None:
-        return count_frame(definition, cells, counts)
-    return trial_frame(definition, cells, counts, session, next(first.generators(Purpose.ORDER)))
+def _drawn(layout: Allocation, first: Replicates, truth: bool) -> Table:
+    (split, source), drawn, study = layout.item_cells, layout.draw(first), layout.study
+    cells = layout.frame(split).rename(columns={study.plan.participant: PARTICIPANT, study.plan.item: ITEM})
+    blank = dict(study.plan.shared)
+    for place, parameter in enumerate(study.model.parameters):
+        if truth and study.in_use(place):
+            if (name := f"true_{parameter.name}") in cells.columns:
+                raise InputError(f"The true values need the column {listing([name])}. Rename that factor.")
+            cells[name] = drawn.values[0, source, place]
+            for factor in blank.keys() & study.moving(place):
+                blank[name] = blank[factor]
+    return with_blanks(study.task, Table(cells, drawn.counts[0]), blank)

@@ -5,11 +5,21 @@ import typer
 from dprime.cli.design_options import FormulaOption
 from dprime.cli.option_groups import with_groups
 from dprime.cli.printing import JsonOption, OutputOption, show
-from dprime.cli.study_options import Keywords, NullOption, TestOption, running_options, study_options
+from dprime.cli.study_options import (
+    Keywords,
+    NullOption,
+    PriorOption,
+    TestOption,
+    running_options,
+    study_options,
+)
 from dprime.errors import InputError
 
 _EFFECT = 'A parameter that differs between conditions: d, or "d[depth]".'
-_ANALYSIS = "pooled, summed, estimates or sample. By default pooled, or with --sd, estimates."
+_ANALYSIS = (
+    "measures, estimates, sample, pooled or summed. By default a pilot's posterior, or the report's test."
+)
+_MEASURE = "The classical measure that is tested, such as auc. By default dprime or c."
 
 
 def _numbers(flag: str, given: list[str] | None) -> list[int] | None:
@@ -37,7 +47,9 @@ def power(
     test: TestOption = None,
     null: NullOption = None,
     formula: FormulaOption = None,
+    prior: PriorOption = None,
     analysis: Annotated[str | None, typer.Option(metavar="NAME", help=_ANALYSIS)] = None,
+    measure: Annotated[str | None, typer.Option(metavar="NAME", help=_MEASURE)] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="auto, chi2 or simulation.")] = "auto",
     alpha: Annotated[float, typer.Option(help="The significance level.")] = 0.05,
     target: Annotated[float, typer.Option(help="The power to reach.")] = 0.8,
@@ -54,7 +66,9 @@ def power(
         test=test,
         null=null,
         formulas=formula,
+        priors=prior,
         analysis=analysis,
+        measure=measure,
         method=method,
         alpha=alpha,
         target=target,

@@ -8,6 +8,7 @@ from dprime.cli.printing import JsonOption, OutputOption, show
 from dprime.cli.study_options import (
     Keywords,
     ParticipantsOption,
+    PriorOption,
     TrialsOption,
     running_options,
     study_options,
@@ -25,9 +26,7 @@ def recover(
     estimator: Annotated[str, typer.Option(metavar="NAME", help=_ESTIMATOR)] = "fit",
     formula: FormulaOption = None,
     pool: Annotated[bool, typer.Option("--pool", help="Fit the participants' summed counts.")] = False,
-    prior: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help='For sample: "d ~ normal(1, 2)". Repeatable.')
-    ] = None,
+    prior: PriorOption = None,
     draws: Annotated[int | None, typer.Option(metavar="N", help="For sample: draws of each chain.")] = None,
     level: LevelOption = 0.95,
     as_json: JsonOption = False,

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.account import counted
-from dprime.errors import listing
+from dprime.errors import listing, option
 from dprime.inference.ml.status import STATUSES
 from dprime.planning.results.tallies import by_status, headline, share_error
-from dprime.planning.studies.study import describe_study
+from dprime.planning.studies.keys import base_name
+from dprime.planning.studies.scenario import describe_study
 from dprime.result import Result, Section
 
 ANALYSES = {
+    "measures": "the contrast of the participants' {measure}, as in measures and the report",
     "pooled": "a likelihood-ratio test on the pooled counts",
     "summed": "a likelihood-ratio test, summed over the participants' own fits",
     "estimates": "a t or F test on the participants' own estimates",
@@ -45,6 +47,8 @@ class Power(Result):
     seed: int | None
     designs: pd.DataFrame
     trials_needed: int | None  # of all participants together, where the noncentral χ² gives it
+    measure: str | None = None  # of the analysis "measures"
+    formula_notes: tuple[str, ...] = ()
 
     @property
     def statuses(self) -> dict[str, int]:
@@ -71,10 +75,11 @@ class Power(Result):
         settings = ("null", "analysis", "alpha", "target", "replicates", "seed", "smallest", "trials_needed")
         return {
             "model": self.study["model"],
-            **{name: getattr(self, name) for name in (*settings, "statuses")},
+            **{name: getattr(self, name) for name in (*settings, "statuses", "measure")},
             "designs": self.designs.to_dict("records"),
             "warnings": list(self._cautions()),
             "formulas": list(self.formulas),
+            "formula_notes": list(self.formula_notes),
             "study": self.study,
         }
 
@@ -88,8 +93,8 @@ class Power(Result):
             )
         if designs["left_out"].max() > 0:
             cautions.append(
-                f"Up to {designs['left_out'].max():.1%} of the participants have no finite estimate of a "
-                "tested parameter, and take no part in the test."
+                f"Up to {designs['left_out'].max():.1%} of the participants have no finite value of what "
+                "is tested, and take no part in the test."
             )
         ignored = {"pooled": ("sd", "item_sd"), "summed": ("item_sd",)}.get(self.analysis, ())
         if any(any(self.study[part].values()) for part in ignored):
@@ -123,11 +128,18 @@ class Power(Result):
 
     def sections(self) -> list[Section]:
         designs = self.designs
-        text = [f"Null hypothesis: {self.null}. Tested at {self.alpha:g} by {ANALYSES[self.analysis]}."]
+        test = ANALYSES[self.analysis].format(measure=self.measure)
+        text = [f"Null hypothesis: {self.null}. Tested at {self.alpha:g} by {test}."]
         text += describe_study(self.study)
-        text += [f"Formulas: {'; '.join(self.formulas)}"] if self.formulas else []
-        if not any(self.study["sd"].values()) and designs["participants"].max() > 1:
-            text.append("All participants are taken to be alike. If they differ, give their SDs (--sd).")
+        text += [f"Formulas: {'; '.join(self.formulas)}", *self.formula_notes] if self.formulas else []
+        sds = [name for name, sd in self.study["sd"].items() if sd]
+        if not sds and designs["participants"].max() > 1:
+            text.append(f"All participants are taken to be alike. If they differ, pass {option('sd')}.")
+        elif sds and self.study["within"] and list(map(base_name, sds)) == sds:
+            text.append(
+                "All participants are taken to have the same effect, which flatters the power. If they "
+                f"differ, give {sds[0]}[{next(iter(self.study['within']))}] an SD too."
+            )
         run = (
             [f"{self.replicates:,} simulated studies for each design, seed {self.seed}."]
             if self.replicates
@@ -143,6 +155,8 @@ class Power(Result):
         )
         return [
             Section(f"Power for {self.study['model']}", text=tuple(text)),
-            Section(headline(self.statuses) if self.replicates else "", self._cautions(), tuple(run)),
+            Section(
+                headline(self.statuses) if any(self.statuses.values()) else "", self._cautions(), tuple(run)
+            ),
             Section("Designs", text=self._conclusion(), table=shown.rename(columns=_TITLES)),
         ]

@@ -11,7 +11,7 @@ import pandas as pd
 from dprime.data.account import counted
 from dprime.errors import listing
 from dprime.planning.results.tallies import by_status, headline, tally
-from dprime.planning.studies.study import describe_study
+from dprime.planning.studies.scenario import describe_study
 from dprime.result import Result, Section
 
 _ROUNDING = 1e-9
@@ -37,6 +37,7 @@ class Recovery(Result):
     lower: np.ndarray
     upper: np.ndarray
     status: np.ndarray
+    formula_notes: tuple[str, ...] = ()
 
     @property
     def statuses(self) -> dict[str, int]:
@@ -85,6 +86,7 @@ class Recovery(Result):
             **{name: getattr(self, name) for name in settings},
             "warnings": list(self._cautions()),
             "formulas": list(self.formulas),
+            "formula_notes": list(self.formula_notes),
             "study": self.study,
         }
 
@@ -111,7 +113,7 @@ class Recovery(Result):
             method = "maximum likelihood"
             unit = "The participants are pooled." if self.pooled else "Each participant is fitted apart."
         text = [size, *describe_study(self.study), *([unit] if self.participants > 1 else [])]
-        text += [f"Formulas: {'; '.join(self.formulas)}"] if self.formulas else []
+        text += [f"Formulas: {'; '.join(self.formulas)}", *self.formula_notes] if self.formulas else []
         shown = _SHOWN + (["correlation"] if self._summary["correlation"].notna().any() else [])
         return [
             Section(f"Recovery of {self.study['model']} by {method}", text=tuple(text)),

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from dprime.checks import whole_number
 from dprime.data.dataset import Data
+from dprime.data.roles import with_study
+from dprime.data.study import BIAS, STRENGTH
 from dprime.data.trials import Table, varies
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing
@@ -19,21 +20,16 @@ from dprime.inference.posterior.result import Posterior
 from dprime.models.definition import Definition
 from dprime.models.multinomial import tree_totals
 from dprime.planning.execution.seeds import Purpose, Replicates
-from dprime.planning.studies.building import make_study
+from dprime.planning.studies.building import make_plan, make_scenario
+from dprime.planning.studies.design import Values, checked_design
 from dprime.planning.studies.keys import base_name
 from dprime.planning.studies.layout import MAX_TRIALS, rounded_shares
 from dprime.planning.studies.population import evaluated, with_fitted_variation
-from dprime.planning.studies.study import Scenario, Values
+from dprime.planning.studies.scenario import STIMULUS, Pilot, Scenario
 from dprime.result import Result
 
 _MOST_LEVELS = 20
-
-
-class Replica(NamedTuple):
-    definition: Definition
-    cells: pd.DataFrame
-    counts: np.ndarray
-    session: np.ndarray  # each cell's participant
+_ANALYSIS = {"bias_by", "strength_by", "restrict", "item_sd"}
 
 
 def is_fitted(source: object) -> bool:
@@ -78,10 +74,12 @@ def _probabilities(source: Fits | Posterior, replicates: Replicates) -> tuple[li
     )[0]
 
 
-def replica(source: Fits | Posterior, trials: int | None, replicates: Replicates) -> Replica:
+def replica(source: Fits | Posterior, trials: int | None, replicates: Replicates) -> Table:
     """New responses to the fitted trials, or to `trials` a participant in the same proportions."""
     definition, (columns, probabilities) = source.model.definition, _probabilities(source, replicates)
-    table, cell, person = by_participant(source.data, columns)
+    item = source.data.study.item
+    table, _, person = by_participant(source.data, list(dict.fromkeys([*columns, *filter(None, [item])])))
+    cell = combinations(table.cells, columns)[0]
     totals = tree_totals(definition, table.counts)
     if trials is not None:
         whole_number(trials, "The number of trials", 1, MAX_TRIALS)
@@ -91,25 +89,46 @@ def replica(source: Fits | Posterior, trials: int | None, replicates: Replicates
             totals[own] = scaled.reshape(len(own), -1)
     sizes = np.array([len(cell)])
     counts = replicates.counts(Purpose.RESPONSES, definition, probabilities[cell], totals, sizes)
-    return Replica(definition, table.cells, counts, person)
+    return Table(table.cells, counts)
 
 
-def as_study(source: Any, values: Values | None, design: Mapping[str, Any]) -> Scenario:
+def as_scenario(source: Any, values: Values | None, design: Mapping[str, Any]) -> Scenario:
     """From a model or a fitted result. What the user gives takes the place of what was fitted."""
+    design, values = checked_design(design, values), values or {}
     if not is_fitted(source):
-        return make_study(source, values, **design)
-    columns = _factor_columns(source)
-    fitted = _conditions(source, columns) | {"restrict": source.specification.restriction_texts}
-    for kind in ("within", "between"):
-        fitted[kind] |= design.get(kind) or {}
-    given = fitted | {name: value for name, value in design.items() if name not in ("within", "between")}
+        return make_scenario(source, values, make_plan(design, {}), design, {})
+    specification, columns = source.specification, _factor_columns(source)
+    data = with_study(source.data, columns, *(source.data.study.columns(role) for role in (BIAS, STRENGTH)))
+    fitted, study = _design(data, source.model.definition, columns), data.study
+    factors = {kind: fitted[kind] | dict(design.get(kind, {})) for kind in ("within", "between")}
+    given = fitted | {"restrict": specification.restriction_texts} | design | factors
+    plan = make_plan(given, study.shared)
+    plan = replace(plan, participant=data.participant or plan.participant, item=study.item or plan.item)
     if isinstance(source, Fits):
-        return make_study(source.model, values, fitted=_estimates(source), **given)
-    names = [name for name, value in source.specification.values.items() if value.operation is not NUMBER]
-    study = make_study(source.model, values, fitted=source.draws_of(names).median().to_dict(), **given)
-    return with_fitted_variation(
-        study, source.draw_set, participants="sd" not in design, items="item_sd" not in design
+        scenario = make_scenario(source.model, values, plan, given, _estimates(source))
+    else:
+        names = [name for name, value in specification.values.items() if value.operation is not NUMBER]
+        scenario = with_fitted_variation(
+            make_scenario(source.model, values, plan, given, source.draws_of(names).median().to_dict()),
+            source.draw_set,
+            participants="sd" not in design,
+            items="item_sd" not in design,
+        )
+    # Its formulas are those of its own factors, roles and parameters.
+    is_same = len(plan.conditions.columns) == len(columns) and not design.keys() & _ANALYSIS
+    is_same &= all(
+        set(scenario.factors_of(scenario.values[:, scenario.place(name)])) <= set(formula.columns)
+        for name, formula in specification.formulas.items()
+        if name in specification.values
     )
+    pilot = Pilot(
+        specification.formula_texts if is_same else (),
+        source.prior_texts if isinstance(source, Posterior) else (),
+        tuple(name for name, formula in specification.given.items() if any(formula.fixed)),
+        isinstance(source, Posterior),
+        study.participants > 1 and "sd" not in design and not scenario.participant_variation.size,
+    )
+    return replace(scenario, pilot=pilot)
 
 
 def _factor_columns(source: Fits | Posterior) -> list[str]:
@@ -130,21 +149,32 @@ def _factor_columns(source: Fits | Posterior) -> list[str]:
     return columns
 
 
-def _conditions(source: Fits | Posterior, columns: list[str]) -> dict[str, Any]:
-    """These factors with their levels, and the shares of the kinds of trial in each condition."""
-    definition = source.model.definition
-    table, between = source.data.tabulate(columns), between_columns(source.data, columns)
+def _design(data: Data, definition: Definition, columns: list[str]) -> dict[str, Any]:
+    """The data's study as the keywords of a planned one."""
+    study, table = data.study, data.tabulate(columns)
+    between = between_columns(data, columns)
     levels = {name: table.cells[name].drop_duplicates().sort_values().tolist() for name in columns}
-    totals = tree_totals(definition, table.counts)
+    sharing = data.with_shared(table.cells, np.ones_like(table.counts))
+    totals = tree_totals(definition, data.with_shared(table.cells, table.counts) / sharing)
     shares: dict[str, float] = {}
     for row, own in enumerate(totals / totals.sum(axis=1, keepdims=True)):
         where = ":".join(f"{name}={table.cells[name].iloc[row]}" for name in columns)
         shares |= {f"{tree.name}[{where}]": share for tree, share in zip(definition.trees, own, strict=True)}
-    return {
+    design = {
         "within": {name: own for name, own in levels.items() if name not in between},
         "between": {name: own for name, own in levels.items() if name in between},
         "shares": shares,
+        "bias_by": [name for name in study.columns(BIAS) if name in columns],
+        "strength_by": [name for name in study.columns(STRENGTH) if name in columns],
     }
+    if not study.item:
+        return design
+    classes = tree_totals(definition, data.tabulate(study.item).counts) > 0
+    own_items = [name for name in columns if not study.factor(name).within_items]
+    own_items += [STIMULUS] * int(classes.shape[1] > 1 == classes.sum(axis=1).max())
+    # Where each participant meets each item once, more trials take more items.
+    seen_once = data.tabulate([*study.people, study.item]).counts.sum(axis=1).max() == 1
+    return design | {"own_items": own_items, "items": None if seen_once else study.items}
 
 
 def _estimates(fits: Fits) -> dict[str, float]:

@@ -1,94 +1,72 @@
-"""The formulas with which a simulated study is analysed, where the user gives none."""
+"""The formulas with which a simulated study is analysed: those that `fit` and `sample` would use."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from dprime.engine.calculus import symbols_in
+from dprime.data.dataset import Data
+from dprime.data.study import CONDITION
+from dprime.formulas.defaults import follow_study
+from dprime.formulas.reach import reaches
 from dprime.formulas.specification import Specification, specify
-from dprime.formulas.syntax import spelt, tilde_statements
-from dprime.formulas.terms import Formula, parse_formula
-from dprime.planning.refitting import data_of
-from dprime.planning.studies.study import ITEM, PARTICIPANT, Scenario, freeing, level_terms
-from dprime.planning.studies.variation import Variation
+from dprime.formulas.syntax import spelt
+from dprime.inference.ml.identification import unidentified
+from dprime.models.model import Model
+from dprime.planning.studies.scenario import Scenario
 
 
-def parsed_formulas(texts: Any) -> list[Formula]:
-    return [
-        formula
-        for statement in tilde_statements(texts, "Formula")
-        for formula in parse_formula(statement, str)
-    ]
+def level_terms(factors: Sequence[str], hierarchical: bool = False) -> str:
+    """The right side of a formula with one value for each combination of the factors' levels."""
+    own = [f"C({spelt(factor)})" for factor in factors]
+    return "1" if not own else " * ".join(own) if hierarchical else f"0 + {':'.join(own)}"
 
 
-def text_of(formula: Formula) -> str:
-    return f"* ~ {formula.right}" if formula.parameter == "*" else str(formula)
-
-
-def _unspecified(study: Scenario, given: Sequence[Formula]) -> Iterator[tuple[str, list[int]]]:
-    """Each free parameter that has no formula, and the places of the model's parameters that rest on it."""
-    named = {formula.parameter for formula in given}
-    freed = freeing(study.model, study.named, study.restrictions)
-    base = specify(study.model, None, freed, study.restrictions, hierarchical=False)
-    for free in base.free:
-        resting = [name for name, value in base.values.items() if free.symbol in symbols_in([value])]
-        if not named & {free.name, *resting}:
-            yield free.name, list(map(study.place, resting))
-
-
-def _texts(study: Scenario, given: Any, own: Mapping[str, str]) -> list[str]:
-    """The user's formulas and then these. A formula for * stands for them all, but frees nothing."""
-    formulas = parsed_formulas(given)
-    if general := next((formula for formula in formulas if formula.parameter == "*"), None):
-        own = dict.fromkeys(own, general.right)
-    typed = [statement.text for statement in tilde_statements(given, "Formula")]
-    return [*typed, *(f"{spelt(name)} ~ {right}" for name, right in own.items())]
-
-
-def _factors_of_effects(study: Scenario, variation: Variation, places: list[int]) -> list[str]:
-    return study.factors_of(variation.loadings[..., places].swapaxes(0, 1))
-
-
-def fitting_specification(
-    study: Scenario, given: Any, *, by_participant: bool, further: Mapping[str, Collection[str]] | None = None
+def as_written(
+    model: Model, data: Data, formulas: Any, restrict: Any, named: Collection[str], hierarchical: bool = False
 ) -> Specification:
-    """A parameter gets a value for each level of the factors that truly change it, and of `further` ones."""
-    own = {}
-    for name, places in _unspecified(study, parsed_formulas(given)):
-        factors = set(study.factors_of(study.values[:, places]))
-        factors.update(*((further or {}).get(study.model.parameters[place].name, ()) for place in places))
-        if by_participant:
-            factors.update(_factors_of_effects(study, study.participant_variation, places))
-        allowed = study.within if by_participant else study.conditions
-        own[name] = level_terms([factor for factor in allowed if factor in factors])
-    data = data_of(study.model, study.conditions)
-    return specify(study.model, data, _texts(study, given, own), study.restrictions, hierarchical=False)
+    """With the `named` parameters free, though they count as having no formula of their own."""
+    own = specify(model, data, formulas, restrict, hierarchical=hierarchical)
+    parameters = map(model.definition.parameter, [name for name in named if name not in own.named])
+    freeing = [f"{spelt(p.name)} ~ 1" for p in parameters if p.held_at is not None]
+    freed = specify(model, data, [*own.given_texts, *freeing], restrict, hierarchical=hierarchical)
+    return replace(freed, given=own.given, named=(*own.named, *named))
 
 
-def estimate_specification(
-    study: Scenario, given: Any, tested: Collection[str], factors: Collection[str]
+def planned_analysis(
+    study: Scenario,
+    formulas: Any,
+    tested: Collection[str] = (),
+    *,
+    apart: Collection[str] = (),
+    cells: pd.DataFrame | None = None,
+    identified: bool = True,
 ) -> Specification:
-    """For fitting each participant, with a value of the tested parameters for each level of these factors."""
-    terms = level_terms([factor for factor in study.within if factor in factors])
-    others = [text_of(formula) for formula in parsed_formulas(given) if formula.parameter not in tested]
-    return fitting_specification(
-        study, [*others, *(f"{spelt(name)} ~ {terms}" for name in tested)], by_participant=True
+    """For a user who names every condition but those that are fitted `apart`; with `cells`, for `sample`.
+
+    Where parameters are held common for the model to be `identified`, the `tested` ones never are.
+    """
+    data, hierarchical = study.data(study.conditions if cells is None else cells), cells is not None
+    factors = tuple(factor for factor in data.study.factors if factor.column not in apart)
+    data = replace(data, study=replace(data.study, factors=factors))
+    write = partial(as_written, study.model, data, restrict=study.restrictions, hierarchical=hierarchical)
+    if not formulas and study.pilot.is_posterior == hierarchical and not apart:
+        formulas = study.pilot.formulas
+    written = write(formulas, named=study.named)
+    reach, texts = reaches(written, data), list(written.given_texts)
+    with_terms = {name for name, formula in written.given.items() if any(formula.fixed)}
+    for free in written.free:
+        is_tested = any(written.values.get(name) is free.symbol for name in tested)
+        if is_tested and free.name not in written.given and "*" not in with_terms:
+            own = [factor for factor in data.study.columns() if free.name in reach.get(factor, [free.name])]
+            texts += [f"{spelt(free.name)} ~ {level_terms(own, hierarchical)}"] * bool(own)
+    # The user's own formulas say which conditions count; without any, all do.
+    conditions = () if with_terms else data.study.columns(CONDITION)
+    return follow_study(
+        write(texts, named=study.named),
+        data,
+        unidentified=partial(unidentified, data=data) if identified else None,
+        rivals=[write(f"* ~ {level_terms(conditions, hierarchical)}", named=())],
     )
-
-
-def sampling_formulas(study: Scenario, given: Any, fixed: Specification, several: bool) -> list[str]:
-    """The terms of `fixed`, with those for `several` participants and for items that the study calls for."""
-    people, own = study.participant_variation, {}
-    for name, places in _unspecified(study, parsed_formulas(given)):
-        terms = [fixed.formulas[name].right]
-        if several:
-            slopes = [f for f in _factors_of_effects(study, people, places) if f in study.within]
-            tag = "p | " if people.correlations and np.any(people.loadings[..., places]) else ""
-            terms.append(f"({level_terms(slopes)} | {tag}{PARTICIPANT})")
-        if np.any(study.item_variation.loadings[..., places]):
-            terms.append(
-                f"({level_terms(_factors_of_effects(study, study.item_variation, places))} | {ITEM})"
-            )
-        own[name] = " + ".join(terms)
-    return _texts(study, given, own)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dprime.data.names import find_column
 from dprime.data.tables.labels import key
-from dprime.errors import InputError, unknown
+from dprime.errors import InputError, option, unknown
 
 _KEY = re.compile(r"([^\[\]]+)(?:\[([^\[\]]*)\])?\s*")
 
@@ -34,9 +34,7 @@ def read_key(text: object, conditions: pd.DataFrame) -> Key:
     for part in re.split("[:,]", match[2]) if match[2] else ():
         typed, has_level, level = (word.strip() for word in part.partition("="))
         if (factor := find_column(typed, conditions.columns)) is None:
-            advice = (
-                "" if conditions.shape[1] else " Declare conditions first, as in --within depth=shallow,deep."
-            )
+            advice = "" if conditions.shape[1] else f" Declare conditions first, with {option('within')}."
             raise InputError(f'"{text}": {unknown("factor", typed, conditions.columns)}{advice}')
         factors.append(factor)
         if not has_level:

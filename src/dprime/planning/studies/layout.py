@@ -1,6 +1,7 @@
 """A study at one size: who sees which trials, and drawing their responses."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import pandas as pd
 from dprime.checks import whole_number
 from dprime.data.tables.labels import labelled
 from dprime.engine.evaluation import evaluate
-from dprime.errors import InputError
+from dprime.errors import InputError, option
+from dprime.inference.conditions import combinations
 from dprime.planning.execution.seeds import Purpose, Replicates
-from dprime.planning.studies.study import ITEM, PARTICIPANT, Scenario
+from dprime.planning.studies.scenario import STIMULUS, Scenario
 from dprime.planning.studies.variation import on_link
 
 MAX_PARTICIPANTS = 1_000_000
@@ -44,8 +46,9 @@ class Allocation:
     def __post_init__(self) -> None:
         whole_number(self.participants, "The number of participants", self.study.groups, MAX_PARTICIPANTS)
         whole_number(self.trials, "The number of trials", 1, MAX_TRIALS)
-        if (size := self.participants * (self.trials if self.items else self.per_participant)) > MAX_CELLS:
-            what = "trials with items" if self.items else "participants × conditions"
+        has_items = self.study.plan.item is not None
+        if (size := self.participants * (self.trials if has_items else self.per_participant)) > MAX_CELLS:
+            what = "trials with items" if has_items else "participants × conditions"
             raise InputError(f"The design has {size:,} {what}; the limit is {MAX_CELLS:,}.")
         if ((self._allotted() == 0) & (self.study.shares > 0)).any():
             raise InputError(
@@ -56,12 +59,29 @@ class Allocation:
     @classmethod
     def of(cls, study: Scenario, participants: int | None, trials: int | None) -> "Allocation":
         if trials is None:
-            raise InputError("Give the number of trials of each participant, such as --trials 200.")
+            raise InputError(
+                f"Give the number of trials of each participant, such as {option('trials', 200)}."
+            )
         return cls(study, study.groups if participants is None else participants, trials)
 
     @property
     def items(self) -> int | None:
-        return self.study.items or (self.trials if self.study.item_variation.size else None)
+        return int(self._pools[1].sum()) if self.study.plan.item else None
+
+    @cached_property
+    def _pools(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The set of items that each (condition, tree) draws on; each set's items; and a participant's trials
+        of each."""
+        plan, allotted = self.study.plan, self._allotted()
+        level = combinations(plan.conditions, [f for f in plan.own_items if f != STIMULUS])[0]
+        trees = allotted.shape[1]
+        pool = level[:, None] * trees + np.arange(trees) * (STIMULUS in plan.own_items)
+        by_group = zip(*(a.reshape(self.study.groups, -1) for a in (pool, allotted)), strict=True)
+        trials = np.max([np.bincount(own, n, pool.max() + 1) for own, n in by_group], axis=0).astype(np.int64)
+        sizes = rounded_shares(trials / trials.sum(), plan.items) if plan.items else trials
+        if (sizes < (trials > 0)).any():
+            raise InputError(f"{plan.items} items are too few for each level to have its own.")
+        return pool, sizes, trials
 
     @property
     def per_participant(self) -> int:
@@ -73,6 +93,7 @@ class Allocation:
         shares = self.study.shares.reshape(self.study.groups, -1) / self.per_participant
         return rounded_shares(shares, self.trials).reshape(self.study.shares.shape)
 
+    @cached_property
     def cells(self) -> PlannedCells:
         """One for each condition of each participant."""
         participant, own = np.divmod(
@@ -81,18 +102,24 @@ class Allocation:
         condition = participant * self.study.groups // self.participants * self.per_participant + own
         return PlannedCells(participant, condition, None, self._allotted()[condition])
 
+    @cached_property
     def item_cells(self) -> tuple[PlannedCells, np.ndarray]:
         """`cells` split by item, and the cell that each came from.
 
-        The items rotate through conditions and kinds of trial from one participant to the next.
+        From one participant to the next, items rotate through the conditions and kinds of trial that have the
+        same ones.
         """
-        cells = self.cells()
+        cells = self.cells
         if not self.items:
             return cells, np.arange(len(cells.condition))
         trees = cells.trials.shape[1]
         cell, tree = np.divmod(np.repeat(np.arange(cells.trials.size), cells.trials.ravel()), trees)
-        shift = max(min(self.trials, self.items) // (self.per_participant * trees), 1)
-        item = (np.arange(len(cell)) % self.trials + cells.participant[cell] * shift) % self.items
+        pools, sizes, seen = self._pools
+        person, pool = cells.participant[cell], pools[cells.condition[cell], tree]
+        position = pd.Series(pool).groupby(person * len(sizes) + pool).cumcount().to_numpy()
+        sharing = np.count_nonzero(pools[: self.per_participant] == 0)
+        shift = np.maximum(np.minimum(seen, sizes) // sharing, 1)
+        item = (np.cumsum(sizes) - sizes)[pool] + (position + person * shift[pool]) % sizes[pool]
         pairs, place = np.unique(cell * self.items + item, return_inverse=True)
         trials = np.bincount(place * trees + tree, minlength=len(pairs) * trees).reshape(-1, trees)
         source, item = np.divmod(pairs, self.items)
@@ -103,18 +130,18 @@ class Allocation:
             return labelled(codes, [str(number + 1) for number in range(size)])
 
         frame = self.study.conditions.take(cells.condition).reset_index(drop=True)
-        frame.insert(0, PARTICIPANT, numbered(cells.participant, self.participants))
+        frame.insert(0, self.study.plan.participant, numbered(cells.participant, self.participants))
         if cells.item is not None and self.items:
-            frame[ITEM] = numbered(cells.item, self.items)
+            frame[self.study.plan.item] = numbered(cells.item, self.items)
         return frame
 
     def pooled_trials(self) -> np.ndarray:
         """(conditions, trees), summed over the participants."""
-        return self._allotted() * np.bincount(self.cells().condition)[:, None]
+        return self._allotted() * np.bincount(self.cells.condition)[:, None]
 
     def draw(self, replicates: Replicates) -> Drawn:
         """Counts for `item_cells`."""
-        study, cells, (split, source) = self.study, self.cells(), self.item_cells()
+        study, cells, (split, source) = self.study, self.cells, self.item_cells
         people, things = study.participant_variation, study.item_variation
         own = np.zeros((1, len(cells.condition), study.values.shape[1]))
         items = np.zeros((1, 1, 1))
@@ -139,9 +166,12 @@ class Allocation:
     def draw_by_participant(self, replicates: Replicates) -> Drawn:
         """Counts for `cells`, summed over the items."""
         counts, values = self.draw(replicates)
-        if self.items:
-            counts = np.add.reduceat(counts, np.unique(self.item_cells()[1], return_index=True)[1], axis=1)
-        return Drawn(counts, values)
+        return Drawn(self.over_items(counts), values)
+
+    def over_items(self, counts: np.ndarray) -> np.ndarray:
+        if not self.items:
+            return counts
+        return np.add.reduceat(counts, np.unique(self.item_cells[1], return_index=True)[1], axis=1)
 
     def draw_pooled(self, replicates: Replicates) -> np.ndarray:
         """(replicates, conditions, categories), summed over participants and items."""
@@ -149,7 +179,7 @@ class Allocation:
             return _responses(self.study, self.study.values[None], self.pooled_trials(), replicates)
         counts = self.draw_by_participant(replicates).counts
         pooled = np.zeros((len(counts), len(self.study.conditions), counts.shape[-1]), np.int64)
-        np.add.at(pooled.swapaxes(0, 1), self.cells().condition, counts.swapaxes(0, 1))
+        np.add.at(pooled.swapaxes(0, 1), self.cells.condition, counts.swapaxes(0, 1))
         return pooled
 
     def cost(self, pooled: bool = False) -> int:

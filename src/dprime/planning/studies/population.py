@@ -8,12 +8,13 @@ import pandas as pd
 
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import Expr
-from dprime.errors import InputError
+from dprime.errors import InputError, option
 from dprime.formulas.arrays import Design, Grouping
 from dprime.formulas.binding import bind
 from dprime.inference.bayes.problem import BayesProblem
+from dprime.inference.conditions import combinations
 from dprime.inference.posterior.draws import DrawSet
-from dprime.planning.studies.study import Scenario
+from dprime.planning.studies.scenario import Scenario
 from dprime.planning.studies.variation import Variation
 
 
@@ -55,24 +56,42 @@ def effect_bases(problem: BayesProblem, conditions: pd.DataFrame) -> Iterator[tu
 
 def with_fitted_variation(study: Scenario, draw_set: DrawSet, *, participants: bool, items: bool) -> Scenario:
     """The participants, the items or both vary as the posterior means of their SDs and correlations say."""
-    problem, found = draw_set.problem, {}
-    for g, (grouping, basis) in enumerate(effect_bases(problem, study.conditions)):
-        are_people = grouping.columns == (problem.data.participant,)
-        field = "participant_variation" if are_people else "item_variation"
+    problem, conditions = draw_set.problem, study.conditions
+    found: dict[bool, list[Variation]] = {True: [], False: []}
+    units, plan = set(), study.plan
+    for g, (grouping, basis) in enumerate(effect_bases(problem, conditions)):
+        factors = [column for column in grouping.columns if column in conditions]
+        unit = [column for column in grouping.columns if column not in conditions]
+        are_people = unit == [plan.participant]
         if not (participants if are_people else items):
             continue
-        if field in found or len(grouping.columns) > 1 or not basis.any(axis=(1, 2)).all():
+        units |= set() if are_people else set(unit)
+        if len(unit) != 1 or len(units) > 1 or not basis.any(axis=(1, 2)).all():
             raise InputError(
                 f"A new design has participants and items, whose effects lie on the parameters' own link "
-                f"scales. The effects of {grouping.name} do not fit that, so set --sd and --item-sd."
+                f"scales. The effects of {grouping.name} do not fit that, so set {option('sd')} and "
+                f"{option('item_sd')}."
             )
         sds, matrix = draw_set.parts.sds[g].mean(axis=0), np.eye(len(basis))
-        names = [e.parameter if e.values is None else f"{e.parameter}[{e.term}]" for e in grouping.effects]
+        terms = [[e.term] * (e.values is not None) + factors for e in grouping.effects]
+        names = [
+            e.parameter + f"[{':'.join(own)}]" * bool(own)
+            for e, own in zip(grouping.effects, terms, strict=True)
+        ]
         related = {}
         for (i, j), value in zip(
             problem.hierarchy.factors[g].pairs, draw_set.parts.correlations[g].mean(axis=0), strict=True
         ):
             matrix[i, j] = matrix[j, i] = related[f"{names[i]},{names[j]}"] = float(value)
         loadings = np.tensordot(np.linalg.cholesky(matrix).T * sds, basis, 1)
-        found[field] = Variation(loadings, dict(zip(names, sds.tolist(), strict=True)), related)
-    return replace(study, **found)  # type: ignore[arg-type]
+        # As in (1 | participant:condition), each level has effects of its own.
+        level = combinations(conditions, factors)[0]
+        loadings = np.concatenate([loadings * (level == k)[:, None] for k in range(level.max() + 1)])
+        found[are_people].append(Variation(loadings, dict(zip(names, sds.tolist(), strict=True)), related))
+        plan = plan if are_people else replace(plan, item=unit[0])
+    return replace(
+        study,
+        plan=plan,
+        participant_variation=sum(found[True], study.participant_variation),
+        item_variation=sum(found[False], study.item_variation),
+    )

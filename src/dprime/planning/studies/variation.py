@@ -25,6 +25,10 @@ class Variation:
     def size(self) -> int:
         return len(self.loadings)
 
+    def __add__(self, other: "Variation") -> "Variation":
+        loadings = np.concatenate([self.loadings, other.loadings])
+        return Variation(loadings, self.sds | other.sds, self.correlations | other.correlations)
+
 
 def on_link(parameter: Parameter, values: np.ndarray) -> np.ndarray:
     """NaN for a value on a bound that the link does not reach."""
