@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -34,6 +35,28 @@ def test_it_does_not_wait_for_the_compiler():
             assert process.stdout.readline() == "compiling\n"
             process.send_signal(signal.SIGINT)
             assert (process.communicate(timeout=60)[0], process.returncode) == ("", 130)
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_it_ends_worker_processes_quietly(tmp_path):
+    words = ["recover", "-m", "1ht", "--trials", "50", "--replicates", "900000", "--jobs", "2"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "dprime", *words, "--resume", tmp_path],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            while process.poll() is None and len(list(tmp_path.glob("batch-*"))) < 3:
+                time.sleep(0.005)
+            process.send_signal(signal.SIGINT)
+            said = [
+                line for line in process.communicate(timeout=60)[0].splitlines() if "Compiling" not in line
+            ]
+            assert (said, process.returncode) == ([], 130)
         finally:
             process.kill()
 

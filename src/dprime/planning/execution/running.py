@@ -150,8 +150,10 @@ class _Queue:
             yield self._oldest()
 
     def close(self) -> None:
-        for future in self.running:
-            future.cancel()
+        """Local workers drop their batches as they shut down, and loky would trip over cancelled ones."""
+        if not isinstance(self.executor, LocalWorkers):
+            for future in self.running:
+                future.cancel()
 
     def _submit(self, index: int) -> None:
         try:
