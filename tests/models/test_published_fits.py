@@ -54,7 +54,8 @@ def broeder_in_file_order(broeder):
     ("name", "bias", "g2"), [("2ht", "g", 7.2822), ("ght", "g", 3.9888), ("luce", "b", 8.2504)]
 )
 def test_five_payoffs(name, bias, g2):
-    assert fit(name, PAYOFFS, formulas=f"{bias} ~ 0 + C(payoff)").g2[0] == approx(g2, abs=1e-4)
+    assert fit(name, PAYOFFS, formulas=[f"{bias} ~ 0 + C(payoff)", "* ~ 1"]).g2[0] == approx(g2, abs=1e-4)
+    assert fit(name, PAYOFFS, bias_by="payoff").g2[0] == approx(g2, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +70,7 @@ def test_five_payoffs(name, bias, g2):
 def test_built_in_models_equal_their_files(
     shared_data, broeder, broeder_in_file_order, name, bias, file, restrict, g2
 ):
-    built_in = fit(name, broeder, formulas=f"{bias} ~ 0 + C(percent_old)")
+    built_in = fit(name, broeder, formulas=[f"{bias} ~ 0 + C(percent_old)", "* ~ 1"])
     folder = shared_data / "models"
     from_file = fit(folder / file, broeder_in_file_order, restrict=folder / restrict if restrict else ())
     assert built_in.g2[0] == approx(g2, abs=1e-4)

@@ -60,7 +60,7 @@ def _check_parameter(p: Parameter) -> None:
             f'"{p.name}" cannot name a parameter. Begin with a letter; go on with letters or digits.'
         )
     lower, upper = p.bounds
-    if not lower < upper or (p.held_at is not None and not lower <= p.held_at <= upper):
+    if not lower < upper or (p.held_at is not None and not p.allows(p.held_at)):
         raise InputError(
             f"{p.name} has the range {lower:g} to {upper:g}, which is empty or lacks its held value."
         )

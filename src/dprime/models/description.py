@@ -12,7 +12,7 @@ import pandas as pd
 from dprime.errors import listing
 from dprime.models.branches import Fork, forks, formula
 from dprime.models.checks import Identification, identification
-from dprime.models.family import OwnDefinition
+from dprime.models.family import SHARED_SIGNAL, OwnDefinition
 from dprime.models.model import Model
 from dprime.models.parameters import LOG, Parameter
 from dprime.models.registry import FAMILIES
@@ -74,7 +74,10 @@ class Description(Result):
                 yield f"{name}: {value}" + (f" (or {', '.join(others)})" if others else "")
         for parameter, options in family.selected_by.items():
             chosen = listing(f"{name} to {value}" for name, value in options.items())
-            yield f"Naming {parameter} in a formula or a restriction sets {chosen}."
+            if parameter == SHARED_SIGNAL:
+                yield f"Conditions that share their signal trials set {chosen}."
+            else:
+                yield f"Naming {parameter} in a formula or a restriction sets {chosen}."
 
     def _checks(self) -> Section:
         found, trees = self._identification, len(self._shown.definition.trees)

@@ -90,6 +90,14 @@ class Parameter:
         given = self.start if self.held_at is None else self.held_at
         return self.typical if given is None else given
 
+    @property
+    def excludes_zero(self) -> bool:
+        return self.link is LOG and self.bounds[0] == 0
+
+    def allows(self, values: np.ndarray | float) -> np.ndarray:
+        within = (self.bounds[0] <= values) & (values <= self.bounds[1])
+        return np.logical_and(within, values != 0 if self.excludes_zero else True)
+
 
 def probability(name: str, meaning: str = "", **details: Any) -> Parameter:
     """A parameter between 0 and 1, with a probit link. `details` are further fields of Parameter."""

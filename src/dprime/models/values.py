@@ -10,7 +10,7 @@ from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import Expr, symbol, symbols
 from dprime.errors import InputError, listing
 from dprime.models.definition import Definition
-from dprime.models.parameters import LOG, Parameter
+from dprime.models.parameters import Parameter
 
 
 def as_numbers(values: ArrayLike, what: str) -> np.ndarray:
@@ -34,10 +34,8 @@ def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
 def checked_value(parameter: Parameter, value: ArrayLike) -> np.ndarray:
     numbers = as_numbers(value, parameter.name)
     lower, upper = parameter.bounds
-    excludes_zero = parameter.link is LOG and lower == 0
-    outside = (numbers < lower) | (numbers > upper) | (excludes_zero & (numbers == 0))
-    if outside.any():
-        allowed = "above 0" if excludes_zero else f"between {lower:g} and {upper:g}"
+    if (outside := ~parameter.allows(numbers)).any():
+        allowed = "above 0" if parameter.excludes_zero else f"between {lower:g} and {upper:g}"
         raise InputError(f"{parameter.name} must be {allowed}, not {numbers[outside].flat[0]:g}.")
     return numbers
 
