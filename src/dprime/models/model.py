@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dprime import result
-from dprime.checks import MAX_RATINGS as MAX_RATINGS
+from dprime.checks import MAX_RATINGS
 from dprime.engine.calculus import stable_logs
 from dprime.engine.expression import Expr
 from dprime.errors import InputError

@@ -6,7 +6,6 @@ from enum import IntEnum
 
 import numpy as np
 
-from dprime.checks import chosen_seed
 from dprime.models.definition import Definition
 from dprime.models.multinomial import draw_counts
 
@@ -21,9 +20,6 @@ class Purpose(IntEnum):
     SAMPLER = 4
     ORDER = 5
     SECOND_STEP = 6
-
-
-checked_seed = chosen_seed
 
 
 @dataclass(frozen=True, eq=False)
