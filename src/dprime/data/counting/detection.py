@@ -32,6 +32,8 @@ from dprime.tasks.choice import CORRECT
 from dprime.tasks.columns import Column
 from dprime.tasks.detection import OUTCOME, detection_task
 
+_JUDGED_ROWS = 1_000_000
+
 
 def read_detection(sheet: Sheet, options: Options) -> Coding:
     """Finds the layout: counts side by side, count columns beside the stimulus, or rows of trials."""
@@ -249,10 +251,11 @@ def _folded(
     yes = answer.values > 0
     if options.confidence_scale is None:
         _refuse_whole_scale(sheet, column, yes, count)
-    right = yes == (classes.rows > 0)
-    # With the keys reversed, it is the errors that are made with confidence.
-    right = right if 2 * count @ right >= count.sum() else ~right
-    sure = ordered(sheet, column, "confidence_scale", options, count, right)
+    outcome = 2 * yes.astype(np.uint8) + (yes == (classes.rows > 0))
+    misses, rejections, alarms, hits = np.bincount(outcome[:_JUDGED_ROWS], count[:_JUDGED_ROWS], 4)
+    if hits * rejections < misses * alarms:  # with the keys reversed, errors are made with confidence
+        outcome ^= 1
+    sure = ordered(sheet, column, "confidence_scale", options, count, outcome)
     sentence = f'Confidence: column "{column}", {sure.described()}'
     if sure.points is None:
         return answer, sure.values, f"{sentence}."
@@ -274,7 +277,7 @@ def _refuse_whole_scale(sheet: Sheet, column: str, yes: np.ndarray, count: np.nd
         values = sheet.frame[column].to_numpy()
     else:
         codes, labels = sheet.labels(column)
-        values = values_of(labels)[codes[:100_000]]
+        values = values_of(labels)[codes[:_JUDGED_ROWS]]
     yes, count = yes[: len(values)], count[: len(values)]
     said_no, said_yes = (values[side & (count > 0) & (values == values)] for side in (~yes, yes))
     if min(count[yes].sum(), count[~yes].sum()) < 10 or not (len(said_no) and len(said_yes)):

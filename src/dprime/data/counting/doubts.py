@@ -67,7 +67,9 @@ class Evidence:
     column: str
     option: str  # the one that states this scale
     values: np.ndarray  # those that occur, in rising order
-    table: np.ndarray  # (values, 2): their trials of noise and signal; for confidence, wrong and right ones
+    # (values, 2, 2): their trials of noise and signal, in the first place of the middle axis. For confidence,
+    # those after "no" and after "yes" that were wrong and right.
+    tables: np.ndarray
     sides: Sequence[Collection[str]]  # for ratings, the words that name noise and signal
     is_binned: bool
 
@@ -96,13 +98,14 @@ class Evidence:
     @property
     def _trend(self) -> float:
         """How clearly the higher values go with signal or right trials, in standard errors."""
-        trials = self.table.sum(axis=1)
-        total = trials.sum()
-        if not total:
-            return 0
-        rank, share = np.cumsum(trials) - trials / 2 - total / 2, self.table[:, 1].sum() / total
-        spread = np.sqrt(share * (1 - share) * (trials * rank**2).sum())
-        return float(rank @ self.table[:, 1] / spread) if spread else 0
+        trials = self.tables.sum(axis=2)
+        total = np.maximum(trials.sum(axis=0), 1)
+        rank, share = (
+            (np.cumsum(trials, axis=0) - trials / 2) / total - 0.5,
+            self.tables[..., 1].sum(0) / total,
+        )
+        spread = np.sqrt((share * (1 - share) * trials * rank**2).sum())
+        return float((rank * self.tables[..., 1]).sum() / spread) if spread else 0
 
     def _stated(self, grid: np.ndarray | None, reverse: bool = False) -> dict[str, str]:
         if grid is None or self.is_binned:
@@ -148,8 +151,8 @@ class Evidence:
 
     def _refuse_odd_ends(self, grid: np.ndarray) -> None:
         """A code for "no answer" has both classes alike, whereas a scale's end has the most of one."""
-        used = self.table.any(axis=1)
-        values, table = self.values[used], self.table[used]
+        used = self.tables.any(axis=(1, 2))
+        values, table = self.values[used], self.tables[used].sum(axis=1)
         rising = 1 if self._trend > -2 else -1
         for side, size in ((1, 1), (-1, 1), (1, 2)):
             if len(values) < size + 2 or (side < 0 and values[0] > 0):
@@ -171,7 +174,9 @@ class Evidence:
                 self.option == "scale" and rest[0] == 1 and rest[-1] == len(rest) and len(rest) % 2 == 0
             )
             is_rare = share < 0.02 and end.sum() < 0.2 * beside.sum()
-            falls_back = at_next - overall > 0.03 and at_end - overall < 0.6 * (at_next - overall)
+            # Unequal variances bend a weak observer's lowest ratings back by themselves.
+            least = 0.03 if is_extra or side > 0 else 0.15
+            falls_back = at_next - overall > least and at_end - overall < 0.6 * (at_next - overall)
             if share < 0.15 and (
                 (falls_back and fall > (2 if is_extra and size == 1 else _CLEAR + 0.4))
                 or (is_apart and fall > 0 and rows[size:].sum(axis=1).min() >= 10)

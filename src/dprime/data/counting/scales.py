@@ -64,7 +64,8 @@ def ordered(
 ) -> Scale:
     """A column on the scale that the option `name` gave, or else on that of its numbers.
 
-    `high` marks the rows that should lie higher, and `sides` has the words for each end of a rating scale.
+    `high` is odd for the rows that should lie higher, and 2 more for those of a second group to be judged
+    apart. `sides` has the words for each end of a rating scale.
     """
     given, bins = getattr(options, name), options.bins
     if given not in (None, ASCENDING, DESCENDING):
@@ -81,8 +82,9 @@ def ordered(
         if not np.isfinite(values_of(labels)).all():
             raise _about_words(sheet, column, name, _tally(codes, len(labels), high, count), sides)
         distinct, place = np.unique(values_of(labels), return_inverse=True)
-    table = np.column_stack([np.bincount(place, side) for side in _tally(codes, len(place), high, count).T])
-    evidence = Evidence(sheet, column, name, distinct, table, sides, bins is not None)
+    tallies = _tally(codes, len(place), high, count).T
+    table = np.column_stack([np.bincount(place, tally) for tally in tallies])
+    evidence = Evidence(sheet, column, name, distinct, table.reshape(-1, 2, 2), sides, bins is not None)
     grid = grid_of(distinct) if given else evidence.points()
     sign, cuts = -1 if given == DESCENDING else 1, np.empty(0)
     if bins is not None:
@@ -98,9 +100,9 @@ def ordered(
 
 
 def _tally(codes: np.ndarray, size: int, high: np.ndarray, count: np.ndarray) -> np.ndarray:
-    pairs = codes.astype(np.min_scalar_type(2 * size)) * 2 + high
+    pairs = codes.astype(np.min_scalar_type(4 * size)) * 4 + high
     weights = None if count.min() == count.max() == 1 else count
-    return np.bincount(pairs, weights, 2 * size).reshape(-1, 2).astype(float)
+    return np.bincount(pairs, weights, 4 * size).reshape(-1, 4).astype(float)
 
 
 def _with_gaps(sheet: Sheet, column: str, name: str) -> list[Choice]:
@@ -138,7 +140,7 @@ def _about_words(
         return stray_question(
             sheet, column, words, f"all others are {np.nanmin(values):g} to {np.nanmax(values):g}"
         )
-    shares = dict(zip(labels, (table[:, 1] + 1) / (table.sum(axis=1) + 2), strict=True))
+    shares = dict(zip(labels, (table[:, 1::2].sum(axis=1) + 1) / (table.sum(axis=1) + 2), strict=True))
     order = sorted(labels, key=lambda label: (place_by_words(label, sides), shares[label]))
     return ask(
         sheet,
