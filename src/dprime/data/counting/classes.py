@@ -223,12 +223,15 @@ def own_levels(sheet: Sheet, column: str, kind: Column, options: Options) -> Div
             raise sheet.error(f"{option('scale')} needs a label for each of {quoted(levels)}, in this order.")
         own = {level: [point] for level, point in zip(levels, points, strict=True)}
         return Division(stated(sheet, column, points, "scale").values, own)
-    refuse_gaps(sheet, column)
     places = by_words(meanings(sheet, column), kind.words)
     if min(places) >= 0:
         return _divided(sheet, column, levels, places)
     strays = [label for label, place in zip(labels, places, strict=True) if place < 0]
-    if len(set(places)) > len(levels):
+    if (
+        len(set(places)) > len(levels)
+        or set(strays) <= set(gaps_in(sheet, column))
+        or (kind.option is None and max(places) >= 0)
+    ):
         raise stray_question(sheet, column, strays, f"all others are read as {quoted(levels)}")
     found = f'column "{column}" has {quoted(labels)}, where {quoted(levels)} were expected.'
     if kind.option != "response" or len(labels) != len(levels) or len(levels) > 4:

@@ -131,7 +131,7 @@ def _find(
     answer = [column for column in required if not column.ordered or column.option == "response"][-1]
     given = {name: getattr(options, name) for name in ("stimulus", "accuracy", "confidence")}
     given["response"] = options.one_response
-    has_stimulus = "stimulus" in uses or columns.find_stimulus(sheet, options) is not None
+    has_stimulus = "stimulus" in uses or options.stimulus or columns.find_stimulus(sheet, options)
     if wanted and options.response and len(required) == 1 and not has_stimulus:
         given[str(answer.option)] = given.pop("response")
     if any(given.get(name) and name not in uses for name in ("response", "accuracy")):
@@ -145,7 +145,7 @@ def _find(
     found: dict[Column, str | list[str]] = {}
     for column in layout:
         name, sharing = given.get(str(column.option)), [one for one in layout if one.option == column.option]
-        if isinstance(name, str) and len(sharing) > 1:
+        if isinstance(name, str) and (len(sharing) > 1 or column.option == "stimulus"):
             if len(listed := items(name, sheet.columns)) != len(sharing):
                 return None
             name = listed[sharing.index(column)]

@@ -139,7 +139,10 @@ class Evidence:
             if (on_scale and (size == len(rest) - 1 or gap > span)) or (size > _FINE_STEPS and gap > span):
                 rest = rest[:size]
                 break
-        self._stop_at(rest)
+        # A few trials leave gaps in a short scale, but then much of the study lies beyond the gap.
+        is_sparse = 0 <= self.values[0] <= self.values[-1] <= 10
+        if not (is_sparse and self.tables[self.values > rest[-1]].sum() > 0.2 * self.tables.sum()):
+            self._stop_at(rest)
         if len(ends := list(self._labelled)) > 1 and len(rest) <= MAX_RATINGS:
             self._stop_at(rest[(rest >= ends[0]) & (rest <= ends[-1])], ", as far as the file's labels go")
 
@@ -153,7 +156,7 @@ class Evidence:
         """A code for "no answer" has both classes alike, whereas a scale's end has the most of one."""
         used = self.tables.any(axis=(1, 2))
         values, table = self.values[used], self.tables[used].sum(axis=1)
-        rising = 1 if self._trend > -2 else -1
+        rising = 1 if self._trend > -max(2, 0.15 * np.sqrt(table.sum())) else -1
         for side, size in ((1, 1), (-1, 1), (1, 2)):
             if len(values) < size + 2 or (side < 0 and values[0] > 0):
                 continue

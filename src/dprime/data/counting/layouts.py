@@ -38,7 +38,8 @@ def read_any(sheet: Sheet, options: Options) -> tuple[Coding, str]:
 def _other_task(sheet: Sheet, options: Options) -> Coding | None:
     if sheet.counts and not options.response:
         return from_columns(sheet, sheet.counts, task_for(sheet.counts), options)
-    has_classes = columns.find_stimulus(sheet, options) or options.signal or options.yes or options.scale
+    stated = options.stimulus or options.signal or options.yes or options.scale
+    has_classes = stated or columns.find_stimulus(sheet, options)
     for kind in TASKS:
         if not has_classes and (coding := _by_usual_names(sheet, kind, options)):
             return coding

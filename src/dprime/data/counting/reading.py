@@ -156,8 +156,8 @@ def _is_counts(source: Any) -> bool:
 def as_data(source: Any, categories: Sequence[str] | None = None, *, sliders: bool = False) -> Data:
     """A `Data`, path, frame or flat list of counts, as the data that a model needs.
 
-    With `categories`, the result has exactly these, in this order. Without, it is detection data; and
-    confidence from a slider must have been binned, unless `sliders` says that the answers alone will do.
+    With `categories`, the result has exactly these, in this order. Without, it is detection data, with
+    confidence from a slider in bins; `sliders` asks only for what classical measures need.
     """
     wanted = None if categories is None else tuple(map(str, categories))
     if wanted is not None and not isinstance(source, Data) and not _is_counts(source):
@@ -165,7 +165,7 @@ def as_data(source: Any, categories: Sequence[str] | None = None, *, sliders: bo
     data = to_data(source)
     if wanted is not None:
         data = _in_categories(data, wanted)
-    elif not data.task.has_roc:
+    elif not (data.task.has_measures if sliders else data.task.has_roc):
         raise _why_not_detection(data)
     elif data.confidence is not None and not sliders:
         raise InputError(

@@ -87,11 +87,7 @@ def _ratings(noise: Any, signal: Any) -> Data:
         f"trials, and {', '.join(map(str, second))} for signal trials."
     )
     return _data(
-        first + second,
-        detection_categories(ratings),
-        reading,
-        noise_counts=first,
-        signal_counts=second,
+        first + second, detection_categories(ratings), reading, noise_counts=first, signal_counts=second
     )
 
 
