@@ -246,3 +246,14 @@ def test_check_shows_the_named_study_or_else_the_likely_conditions(cli, tmp_path
         "payoff": "bias",
         "condition": "strength",
     }
+
+
+def test_ratings_are_not_taken_for_the_first_tree_s_categories(counts):
+    categories = [f"{side}:{rating}" for side in ("noise", "signal") for rating in (1, 2, 3)]
+    text = "stimulus,x / old,3 / old,2 / new,1"
+    assert counts(text, response="x", categories=categories) == [1, 0, 0, 0, 1, 1]
+
+
+def test_reversed_confidence_in_a_forced_choice(refusal):
+    rows = "1,1,80 / 1,2,40 / 1,3,20 / 0,1,5 / 0,2,15 / 0,3,30"
+    assert "--confidence-scale 3..1" in refusal(f"correct,confidence,count / {rows}")

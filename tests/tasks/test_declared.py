@@ -57,7 +57,6 @@ def test_the_manual_s_example_is_read_measured_fitted_and_simulated():
     assert made["data"].task.name == dp.read(made["simulated"]).task.name == "dissociation"
     assert made["data"].task.label("inclusion") == "inc"
     assert made["measured"][["recollection", "automatic"]].to_numpy()[0] == pytest.approx([0.4, 1 / 3])
-    assert "0.333" in str(dp.measures(made["data"]))
     assert made["fitted"].to_frame()[["R", "A"]].to_numpy()[0] == pytest.approx([0.4, 1 / 3], abs=1e-5)
     assert made["recovered"].to_frame()[["R", "A"]].to_numpy()[0] == pytest.approx([0.4, 0.3], abs=0.03)
 

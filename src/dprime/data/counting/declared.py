@@ -16,8 +16,8 @@ from dprime.data.counting.coding import Coding, wide_counts
 from dprime.data.counting.counts import row_counts
 from dprime.data.counting.matching import places_of
 from dprime.data.counting.options import Options, items
-from dprime.data.counting.questions import Choice, ask, each, pick
-from dprime.data.counting.scales import ordered
+from dprime.data.counting.questions import ask, each, pick
+from dprime.data.counting.scales import Scale, ordered, which_bins
 from dprime.data.counting.selection import drop_missing, stray_question
 from dprime.data.tables.labels import key, quoted
 from dprime.data.tables.sheet import Sheet
@@ -53,73 +53,87 @@ def read_layout(
     labelled = [name for name in single.values() if name not in scales.values()]
 
     def read_labels(sheet: Sheet) -> dict[str, _Values]:
-        return {
-            c.role: _labels(sheet, c, where, wanted, options) for c, where in found.items() if not c.ordered
-        }
+        return {c.role: _labels(sheet, c, at, wanted, options) for c, at in found.items() if not c.ordered}
 
     sheet = drop_missing(sheet, labelled, options, spread, spared=scales.values())
-    values, needed = read_labels(sheet), {}
-    for column, name in scales.items():
-        sheet = _filled(sheet, name, _matters(kind, column, values, scales))
+    values = read_labels(sheet)
     if scales:
+        for column, name in scales.items():
+            sheet = _filled(sheet, name, _matters(kind, column, values, scales))
         sheet = drop_missing(sheet, list(single.values()), options)
         values = read_labels(sheet)
-        needed = {column: _matters(kind, column, values, scales) for column in scales}
     roles = {name: column.role for column, name in single.items()} | dict.fromkeys(spread, "counts")
     count, tally = (wide_counts(sheet, spread, options), []) if spread else row_counts(sheet, options, roles)
+    needed = {column: _matters(kind, column, values, scales) for column in scales}
+    graded = {
+        c: _scale(sheet, c, scales[c], count * rows, options) for c, rows in needed.items() if rows.any()
+    }
+    values |= {column.role: _ranked(sheet, scales[column], scale) for column, scale in graded.items()}
 
-    bins: tuple[float, ...] = ()
-    confidence, sentences = None, {role: own.described for role, own in values.items()}
-    for column, name in scales.items():
-        option = "scale" if column.option == "response" else "confidence_scale"
-        weights = count * needed[column] if needed[column].any() else count
-        scale = ordered(sheet, name, option, options, weights)
-        bins, sentences[column.role] = scale.cuts, f", {scale.described()}"
-        if not needed[column].any():
-            confidence = scale.values.astype(float)
-        elif scale.points is None:
-            raise ask(
-                sheet,
-                name,
-                f'column "{name}" looks like a slider.',
-                [Choice({"bins": 3}, "equally full bins will do")],
-            )
-        else:
-            ranks = [str(rank) for rank in range(1, len(scale.points) + 1)]
-            values[column.role] = _Values(scale.values, ranks, dict(zip(ranks, scale.points, strict=True)))
-
-    index, seen = _distinct(values)
-    possible = (
-        dict(zip(values, one, strict=True)) for one in product(*(own.levels for own in values.values()))
-    )
-    filled = [trial for trial in seen if all(trial.values())]
-    own = (
-        ()
-        if wanted and kind is Task
-        else kind.categories_for(filled, (one for one in possible if all(one.values())))
-    )
-    if not own and not (wanted and kind is Task):
+    is_bare = len(found) == 1 and not columns.find_stimulus(sheet, options)
+    if (sorted_out := _categorised(kind, values, wanted, is_bare)) is None:
         return None
-    categories = wanted.categories if wanted else own
-    prefix = re.sub(r"\d+$", "", categories[0])
-    places = np.array(places_of([kind.category(trial) for trial in seen], categories, prefix))
-    places[[not all(trial.values()) for trial in seen]] = -1
-    if places.max() < 0:
-        return None
+    categories, index, seen, places = sorted_out
     category = places[index]
-    if ((category < 0) & (count > 0)).any():
-        strays = ((category < 0) & (count > 0)).reshape(len(count), -1).any(axis=1)
-        raise _unmatched(
-            sheet, {c.role: name for c, name in single.items()}, seen, places, categories, strays
-        )
+    if (strays := ((category < 0) & (count > 0)).reshape(len(count), -1).any(axis=1)).any():
+        raise _unmatched(sheet, single, seen, places, categories, strays)
     _refuse_merged(sheet, labelled, categories)
-
-    reading = [f'{c.role.capitalize()}: column "{name}"{sentences[c.role]}.' for c, name in single.items()]
-    reading += [f"Counts: the columns {quoted(spread, 40)}."] if spread else tally
     task = task_for(categories, has_confidence="confidence" in roles.values())
     task = task.with_labels({role: own.spelt for role, own in values.items()})
-    mixed = [name for c, name in single.items() if c.option == "stimulus" and values[c.role].is_mixed]
-    return Coding(sheet, category, count, task, roles, reading, bins, confidence, tuple(mixed))
+
+    # Confidence on which no category depends is kept beside them, and should rise with accuracy.
+    confidence = None
+    for column in scales.keys() - graded.keys():
+        right = task.is_right(category) if type(task).is_right is not Task.is_right else None
+        graded[column] = _scale(sheet, column, scales[column], count, options, right)
+        confidence = graded[column].values.astype(float)
+    how = {c: f", {graded[c].described()}" if c.ordered else values[c.role].described for c in single}
+    reading = [
+        f'{column.role.capitalize()}: column "{name}"{how[column]}.' for column, name in single.items()
+    ]
+    reading += [f"Counts: the columns {quoted(spread, 40)}."] if spread else tally
+    bins = tuple(cut for scale in graded.values() for cut in scale.cuts)
+    mixed = tuple(name for c, name in single.items() if c.option == "stimulus" and values[c.role].is_mixed)
+    return Coding(sheet, category, count, task, roles, reading, bins, confidence, mixed)
+
+
+def _scale(
+    sheet: Sheet,
+    column: Column,
+    name: str,
+    count: np.ndarray,
+    options: Options,
+    high: np.ndarray | None = None,
+) -> Scale:
+    return ordered(
+        sheet, name, "scale" if column.option == "response" else "confidence_scale", options, count, high
+    )
+
+
+def _ranked(sheet: Sheet, name: str, scale: Scale) -> _Values:
+    if scale.points is None:
+        raise which_bins(sheet, name, scale, 3)
+    ranks = [str(rank) for rank in range(1, len(scale.points) + 1)]
+    return _Values(scale.values, ranks, dict(zip(ranks, scale.points, strict=True)))
+
+
+def _categorised(
+    kind: type[Task], values: dict[str, _Values], wanted: Task | None, is_bare: bool
+) -> tuple[tuple[str, ...], np.ndarray, list[Trial], np.ndarray] | None:
+    """The categories, each entry's kind of trial, those kinds, and each one's category or -1."""
+    index, seen = _distinct(values)
+    levels = (filter(None, own.levels) for own in values.values())
+    possible = (dict(zip(values, one, strict=True)) for one in product(*levels))
+    filled = [trial for trial in seen if all(trial.values())]
+    categories = wanted.categories if wanted and kind is Task else kind.categories_for(filled, possible)
+    if not categories:
+        return None
+    categories = wanted.categories if wanted else categories
+    # With nothing else to make the category, 2 also finds rank2.
+    prefix = re.sub(r"\d+$", "", categories[0]) if is_bare and ":" not in categories[0] else ""
+    places = np.array(places_of([kind.category(trial) for trial in seen], categories, prefix))
+    places[[not all(trial.values()) for trial in seen]] = -1
+    return (categories, index, seen, places) if places.max() >= 0 else None
 
 
 def _find(
@@ -176,51 +190,38 @@ def _find_answer(
     taken: list[str | list[str]],
     options: Options,
 ) -> str | list[str] | None:
-    def fitting(labels: Sequence[str]) -> list[str]:
-        if column.levels:
-            return [one for one, at in zip(labels, by_words(labels, column.words), strict=True) if at >= 0]
-        return [label for label in labels if re.fullmatch(column.pattern, label)]
-
-    is_open = not column.levels and not column.ordered
+    """A column of answers, or several that count them. Without a model, only what plainly is one."""
+    listed = wide.named_columns(sheet, options)
     # A model's categories say which answers there are, unless they are spelt as pairs such as "EU".
-    answers = () if not (wanted and is_open) else wanted.categories if alone else wanted.answers
-    if not alone and len(wanted.classes if wanted else ()) < 2:
-        answers = ()
-    if answers and not alone and (counted := wide.count_columns(sheet, answers, options)):
-        return counted
-    if listed := wide.named_columns(sheet, options):
-        return (
-            listed
-            if not alone and not answers and column.pattern != RESPONSE.pattern and fitting(listed)
-            else None
-        )
-    if answers and given is None and (by_content := _column_of(sheet, answers, taken)):
-        return by_content
-    if answers and alone and given is None and column is CATEGORY:
-        return None
-    usual = names.usual(column.tiers, (name for name in sheet.columns if name not in taken))
+    if wanted and not column.levels and not column.ordered and (alone or len(wanted.classes) > 1):
+        answers = wanted.categories if alone else wanted.answers
+        if not alone and (counted := wide.count_columns(sheet, answers, options)):
+            return counted
+        if given is None and ((found := _column_of(sheet, answers, taken)) or column is CATEGORY):
+            return found
+    free = [name for name in sheet.columns if name not in taken]
+    usual = names.usual(column.tiers, free)
+    if listed or not (given or usual):
+        is_telling = not alone and (column.levels or column.pattern != RESPONSE.pattern)
+        spread = _fitting(column, listed or [name for name in free if len(name) > 1]) if is_telling else []
+        return spread if len(spread) >= max(2, len(listed or ())) else None
     if given is None and not wanted and len(usual) > 1:
         return None
-    name = pick(sheet, given, column.tiers, str(column.option), taken)
-    if name is None:
-        is_telling = not alone and (column.levels or column.pattern != RESPONSE.pattern)
-        spread = (
-            fitting([name for name in sheet.columns if name not in taken and len(name) > 1])
-            if is_telling
-            else []
-        )
-        return spread if len(spread) > 1 else None
+    name = str(pick(sheet, given, column.tiers, str(column.option), taken))
     if wanted or column.ordered or (column.levels and options.scale) or column.option == "accuracy":
         return name
+    if sheet.levels(name) > _MOST_LABELS:
+        return None
     labels = meanings(sheet, name)
-    if alone and column is not CATEGORY and name not in usual:
-        return None
-    if column is CATEGORY and (
-        len(labels) > _MOST_LABELS
-        or (len(labels) < 3 if given else names.usual(RESPONSE.tiers, sheet.columns))
-    ):
-        return None
-    return name if 2 * len(fitting(labels)) >= len(labels) else None
+    if column is CATEGORY:
+        return None if (len(labels) < 3 if given else names.usual(RESPONSE.tiers, free)) else name
+    return name if (name in usual or not alone) and 2 * len(_fitting(column, labels)) >= len(labels) else None
+
+
+def _fitting(column: Column, labels: Sequence[str]) -> list[str]:
+    if column.levels:
+        return [one for one, at in zip(labels, by_words(labels, column.words), strict=True) if at >= 0]
+    return [label for label in labels if re.fullmatch(column.pattern, label)]
 
 
 def _column_of(sheet: Sheet, categories: Sequence[str], taken: Sequence[object]) -> str | None:
@@ -318,13 +319,14 @@ def _filled(sheet: Sheet, column: str, needed: np.ndarray) -> Sheet:
 
 def _unmatched(
     sheet: Sheet,
-    found: dict[str, str],
+    found: dict[Column, str],
     seen: list[Trial],
     places: np.ndarray,
     categories: Sequence[str],
     rows: np.ndarray,
 ) -> Exception:
-    for role, name in reversed(found.items()):
+    for column, name in reversed(found.items()):
+        role = column.role
         known = {trial.get(role) for trial, place in zip(seen, places, strict=True) if place >= 0}
         unknown = {trial.get(role) for trial in seen} - known
         if strays := [label for label in sheet.labels(name)[1] if label in unknown]:

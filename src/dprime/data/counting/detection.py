@@ -22,7 +22,7 @@ from dprime.data.counting.counts import refuse_uncounted, row_counts
 from dprime.data.counting.doubts import ASCENDING, DESCENDING, grid_of, written
 from dprime.data.counting.options import Options
 from dprime.data.counting.questions import Choice, ask, pick
-from dprime.data.counting.scales import Scale, check_ratings, ordered, stated_points
+from dprime.data.counting.scales import Scale, check_ratings, ordered, stated_points, which_bins
 from dprime.data.counting.selection import drop_missing, gaps_in, refuse_gaps, stray_question, trials_of
 from dprime.data.tables.labels import key, quoted, values_of
 from dprime.data.tables.sheet import Sheet
@@ -167,13 +167,7 @@ def _answers(
     own = replace(options, bins=None) if confidence else options
     scale = ordered(sheet, column, "scale", own, count, classes.rows > 0, classes.sides)
     if scale.points is None:
-        raise ask(
-            sheet,
-            column,
-            f'column "{column}" looks like a slider, with values from {scale.values.min():g} to '
-            f"{scale.values.max():g}; a scale may have up to {MAX_RATINGS} ratings.",
-            [Choice({"bins": min(6, len(np.unique(scale.values)))}, "equally full bins will do")],
-        )
+        raise which_bins(sheet, column, scale, 6)
     return scale, f'Ratings: column "{column}", {scale.described()}, read as sure noise to sure signal.'
 
 

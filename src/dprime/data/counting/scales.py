@@ -98,6 +98,15 @@ def ordered(
     return Scale(ratings.astype(np.int16)[place][codes], points[::sign], tuple(cuts.tolist()))
 
 
+def which_bins(sheet: Sheet, column: str, slider: Scale, usual: int) -> InputError:
+    found = (
+        f'column "{column}" looks like a slider, with values from {slider.values.min():g} to '
+        f"{slider.values.max():g}; a scale may have up to {MAX_RATINGS} ratings."
+    )
+    bins = min(usual, len(np.unique(slider.values)))
+    return ask(sheet, column, found, [Choice({"bins": bins}, "equally full bins will do")])
+
+
 def _tally(codes: np.ndarray, size: int, high: np.ndarray, count: np.ndarray) -> np.ndarray:
     pairs = codes.astype(np.min_scalar_type(4 * size)) * 4 + high
     weights = None if count.min() == count.max() == 1 else count
