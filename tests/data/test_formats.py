@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pyreadstat
 import pytest
+from scipy.io import savemat
 
 import dprime as dp
 from dprime.data.findings import findings
@@ -28,6 +30,8 @@ FRAME = pd.DataFrame(
     }
 )
 TEXT = FRAME.to_csv(index=False, lineterminator="\n")
+COLUMNS = {name: column.to_numpy() for name, column in FRAME.items()}
+SAMPLES = Path(__file__).with_name("samples")
 HEADER, *LINES = TEXT.splitlines()
 
 
@@ -143,6 +147,17 @@ WRITERS = {
     "a.parquet": lambda path: FRAME.astype({"stimulus": "category"}).to_parquet(path),
     "index.parquet": lambda path: FRAME.set_index("participant").to_parquet(path),
     "a.sav": lambda path: pyreadstat.write_sav(FRAME, str(path)),
+    "a.zsav": lambda path: pyreadstat.write_sav(FRAME, str(path), compress=True),
+    "a.xlsm": lambda path: FRAME.to_excel(path, index=False, engine="openpyxl"),
+    "a.pq": lambda path: FRAME.to_parquet(path),
+    "vectors.mat": lambda path: savemat(
+        path, {**COLUMNS, "trials": 6, "response": 3, "window": [0, 0, 8, 6]}
+    ),
+    "struct.mat": lambda path: savemat(path, {"run": {"data": COLUMNS}}, do_compression=True),
+    "records.mat": lambda path: savemat(path, {"trials": FRAME.astype(object).to_records(index=False)}),
+    "cells.mat": lambda path: savemat(path, {"log": np.vstack([list(FRAME), FRAME.to_numpy(object)])}),
+    "a.ndjson": lambda path: FRAME.to_json(path, orient="records", lines=True),
+    "a.tsv.zst": lambda path: path.write_bytes(pa.compress(TEXT.replace(",", "\t").encode(), "zstd", True)),
     "a.dta": lambda path: pyreadstat.write_dta(FRAME, str(path)),
     "records.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
     "columns.json": lambda path: FRAME.to_json(path),
@@ -159,6 +174,59 @@ WRITERS = {
 def test_other_formats(tmp_path, name):
     WRITERS[name](tmp_path / name)
     assert_is_the_table(dp.read(tmp_path / name))
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods", "rds", "rda"])
+def test_formats_that_the_tests_cannot_write(suffix):
+    assert_is_the_table(dp.read(SAMPLES / f"trials.{suffix}"))
+
+
+def test_the_header_can_be_named_or_absent(write):
+    path = write("stimulus,response,of,pilot\n\n" + TEXT)
+    assert_is_the_table(dp.read(path, header=3))
+    assert_is_the_table(dp.read(write("a; b; c\n" * 150 + TEXT), header=151))
+    bare = dp.read(write("\n".join(LINES)), header=0, stimulus="column 2", response="column 3")
+    assert bare.trials == 6
+    for header, message in ((9, "row 9 is empty"), (-1, "not the number of a row")):
+        with pytest.raises(dp.InputError, match=message):
+            dp.read(path, header=header)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "garbled"), [("Müller", "mac_roman", "MŸller"), ("Топа", "cp1251", "Òîïà")]
+)
+def test_an_encoding_that_is_not_unicode_is_named(write, name, encoding, garbled):
+    text = f"participant,stimulus,response\n{name},old,old\n{name},new,new"
+    path = write(text.encode(encoding))
+    assert f'Windows-1252, which gives "{garbled}"' in dp.read(path).account.reading[0]
+    assert f"read as {encoding}" in dp.read(path, encoding=encoding).account.reading[0]
+    for unicode in ("utf-8", "utf-16"):
+        assert "read as" not in " ".join(dp.read(write(text.encode(unicode))).account.reading)
+
+
+@pytest.mark.parametrize(
+    ("start", "name", "kind"),
+    [
+        (b"%PDF-1.7\n%\xe2\xe3", "a.pdf", "a PDF"),
+        (b"%PDF-1.7\n%\xe2\xe3", "a.xlsx", "a PDF"),
+        (b"\x89PNG\r\n\x1a\n\0", "a.csv", "an image"),
+        (b"\xff\xd8\xff\xe0\0", "a.jpg", "an image"),
+        (b"\xd0\xcf\x11\xe0\0", "a.edat2", "E-Prime"),
+        (b"\x80\x04\x95\0", "a.psydat", "pickle"),
+        (b"PK\x03\x04\0", "a.csv", "ZIP archive or a workbook"),
+        (b"PK\x03\x04\0", "a.xlsx", "as a workbook .* save it anew"),
+        (b"MATLAB 7.3 MAT-file, Platform: GLNXA64", "a.mat", "version 7.3"),
+        (b"\n<!DOCTYPE html>\n<html>", "a.csv", "web page"),
+        (TEXT.encode(), "a.xls", "extension .txt"),
+        (TEXT.encode(), "a.rds", "as a file of R"),
+        (TEXT.encode(), "a.mat", "as a MATLAB file"),
+    ],
+    ids=range(13),
+)
+def test_what_cannot_be_read_is_named_for_what_it_is(write, start, name, kind):
+    with pytest.raises(dp.InputError, match=f"^{name}: .*{kind}") as error:
+        dp.read(write(start, name))
+    assert "encoding" not in str(error.value)
 
 
 def test_a_workbook_s_notes_are_passed_over_and_two_tables_need_a_choice(tmp_path):

@@ -1,14 +1,17 @@
 """Whatever a file holds, it is read with every row accounted for, or refused with a message."""
 
 import csv
+import gzip
 import io
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 import dprime as dp
 from dprime.output.strict_json import dumps
@@ -87,6 +90,40 @@ words = st.sampled_from(["1", "2", "a", "-1", "1.5", "#", "²", "hit", "dataset"
 @given(st.lists(st.just("===") | st.just("Title") | st.tuples(words, words).map(" ".join), max_size=10))
 def test_mdt(survives, lines):
     survives("\n".join(["Title", *lines]).encode(), "a.mdt")
+
+
+def _matlab():
+    trials = np.rec.fromarrays([np.array(["old", "new"], object), [1, 0]], names="stimulus,response")
+    savemat(saved := io.BytesIO(), {"subject": "a", "trials": trials, "log": np.array([["a"], [1]], object)})
+    return saved.getvalue()
+
+
+SAMPLES = Path(__file__).with_name("samples")
+SOUND = {
+    "a.mat": _matlab(),
+    "a.rds": gzip.decompress((SAMPLES / "labelled.rds").read_bytes()),
+    **{name: (SAMPLES / name).read_bytes() for name in ("trials.rda", "filtered.ods")},
+}
+
+
+@pytest.mark.parametrize("name", SOUND)
+@given(st.dictionaries(st.integers(0, 5000), st.integers(0, 16) | st.integers(0, 255), max_size=3))
+def test_damaged_files(survives, name, damage):
+    content = bytearray(SOUND[name])
+    for place, byte in damage.items():
+        content[place % len(content)] = byte
+    survives(bytes(content), name, sheet="all")
+
+
+START, END = "*** LogFrame Start ***", "*** LogFrame End ***"
+frames = st.tuples(st.integers(0, 4), cells, cells).map(
+    lambda drawn: "Level: {}\n{start}\nstimulus: {}\nresponse: {}\n{end}".format(*drawn, start=START, end=END)
+)
+
+
+@given(st.lists(frames | st.sampled_from([START, END, "Level: x", "LevelName: a", ":", "a: b"]), max_size=6))
+def test_eprime_logs(survives, lines):
+    survives("\n".join(["*** Header Start ***", "*** Header End ***", *lines]).encode("utf-16"), "a.txt")
 
 
 keys = st.sampled_from(["stimulus", "response", "columns", "data"])

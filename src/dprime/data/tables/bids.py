@@ -29,7 +29,8 @@ def trial_files(paths: Sequence[Path], folder: Path) -> list[Path]:
     found = [path for path in paths if entities(path) and _COPIES.isdisjoint(path.relative_to(folder).parts)]
     tasks = sorted({entities(path).get("task", "") for path in found})
     if len(tasks) > 1:
-        pattern = folder / "**" / f"*_task-{tasks[-1]}_*{found[-1].name.rpartition('_')[2]}"
+        people = "sub-*" if any(folder.glob("sub-*/*")) else ""
+        pattern = folder / people / "**" / f"*_task-{tasks[-1]}_*{found[-1].name.rpartition('_')[2]}"
         raise InputError(f'The folder {folder} holds the tasks {quoted(tasks)}. Name one, as in "{pattern}".')
     return found
 

@@ -22,7 +22,7 @@ _BY_SUFFIX = {
 _BY_START = {
     rb"%PDF-": f"a PDF document. {_AS_CSV}",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": f"an image. {_AS_CSV}",
-    rb"MATLAB 7\.3": "a MATLAB file of version 7.3. In MATLAB, save it again with save(…, '-v7').",
+    rb"MATLAB 7\.": "a MATLAB file of version 7.3. In MATLAB, save it again with save(…, '-v7').",
     rb"\x89HDF": f"an HDF5 file. {_AS_CSV}",
     rb"\x93NUMPY|ARROW1\0|SQLite format 3\0": f"a NumPy, Feather or SQLite file. {_AS_CSV}",
     rb"(?i)\s*<(!doctype html|html)": "a web page. Download the raw file, not the page that shows it.",

@@ -30,15 +30,14 @@ def refuse_twins(paths: Iterable[Path]) -> None:
 
 def refuse_merged(sheet: Sheet) -> None:
     """A long file that repeats shorter ones, in their order or in any."""
-    bounds = np.searchsorted(sheet.frame.index, [*sheet.starts, sheet.frame.index[-1] + 1])
-    sizes = np.diff(bounds)
+    sizes = np.diff(sheet.bounds)
     is_long = sizes >= 1.8 * np.sort(sizes)[(len(sizes) - 1) // 2]
     columns = [name for name in sheet.columns if name not in sheet.lacking]
     if not is_long.any() or len(columns) < 2:
         return
     frame, short = sheet.frame[columns], np.flatnonzero(~is_long)
     hashes = pd.util.hash_pandas_object(frame, index=False).to_numpy()
-    of_part = np.split(hashes, bounds[1:-1])
+    of_part = np.split(hashes, sheet.bounds[1:-1])
     runs = [_runs(of_part[place][:_COMPARED_ROWS]) for place in short]
     for long in np.flatnonzero(is_long):
         if (

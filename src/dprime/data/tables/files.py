@@ -6,18 +6,13 @@ import glob
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 from dprime.data.tables import bids
 from dprime.data.tables.formats import SUFFIXES, WORKSPACES, suffix_of
 from dprime.errors import InputError
 
 
-def find_files(sources: Sequence[str]) -> list[Path]:
-    return survey(sources)[0]
-
-
-def survey(sources: Sequence[str]) -> tuple[list[Path], list[Path]]:
+def find_files(sources: Sequence[str]) -> tuple[list[Path], list[Path]]:
     """The files to read, each once, and the others that lie in the folders."""
     found: dict[Path, Path] = {}
     others: list[Path] = []
@@ -58,9 +53,3 @@ def _data_among(paths: Sequence[Path], folder: Path) -> list[Path]:
         first = f" It has {paths[0].name}; name that file to learn how to convert it." if paths else ""
         raise InputError(f"The folder {folder} holds no data files ({', '.join(SUFFIXES)}).{first}")
     return bids.trial_files(tables, folder) or tables
-
-
-def sheet_of_files(paths: Any, options: Any, categories: Any) -> Any:
-    from dprime.data.tables.reading import former
-
-    return former(paths, options, categories)

@@ -31,6 +31,7 @@ _BINARY = (
     | WORKSPACES
 )
 _JSON = (".json", ".jsonl", ".ndjson")
+_LONGEST_NOTE = 20_000  # bytes
 _PACKED = (".gz", ".bz2", ".zst")
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".mdt", *_JSON, *_BINARY)
 
@@ -57,7 +58,7 @@ def read_file(path: Path, text_reader: DelimitedReader) -> list[Part]:
             content = all_bytes(stream, size)
     refuse_other_kinds(path, content, as_text=True)
     content, notes = as_utf8(content, options.encoding)
-    start = content[:20_000].lstrip()
+    start = content[:_LONGEST_NOTE].lstrip()
     try:
         if suffix_of(path) in _JSON or (str(path) == "-" and start.startswith((b"[", b"{"))):
             part = read_json(content.decode())
@@ -70,6 +71,6 @@ def read_file(path: Path, text_reader: DelimitedReader) -> list[Part]:
     except InputError as error:
         # A damaged table still has its names. Text without them is rather a note or a file of settings.
         words = re.findall(r"[\w.]+", start.decode(errors="ignore"))
-        is_table = options.answers(words) or suffix_of(path) == ".mdt" or len(content) > len(start) + 100
+        is_table = options.answers(words) or suffix_of(path) == ".mdt" or len(content) > _LONGEST_NOTE
         raise error if is_table else NoTableError(str(error)) from None
     return [replace(part, notes=notes | part.notes)]

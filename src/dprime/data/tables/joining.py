@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dprime.data.tables.frames import is_frame as is_frame
 from dprime.data.tables.labels import key, labelled
 from dprime.data.tables.options import FileOptions
 from dprime.data.tables.part import Part
@@ -22,15 +21,7 @@ from dprime.data.tables.spelling import find_column, plain
 from dprime.data.tables.tidying import MANY_LABELS, tidy
 from dprime.errors import InputError, listing
 
-FILE_COLUMN = "file"
 UNNAMED = "column "  # and its place, counted from 1
-
-
-def sheet_of_frame(frame: Any, categories: Any, participant: Any) -> Sheet:
-    from dprime.data.counting.options import Options
-    from dprime.data.tables.reading import former
-
-    return former(frame, Options(participant=participant), categories)
 
 
 def join(parts: Sequence[Part], options: FileOptions) -> Sheet:
@@ -93,9 +84,7 @@ def join(parts: Sequence[Part], options: FileOptions) -> Sheet:
 def by_part(labels: Sequence[str], sheet: Sheet) -> pd.Categorical:
     """A column in which each row has the label of its part."""
     of_part = pd.Categorical(tidy(pa.chunked_array([labels]), labels, as_labels=True)[0])
-    index = sheet.frame.index
-    sizes = np.diff(np.searchsorted(index, [*sheet.starts, index[-1] + 1]))
-    return labelled(np.repeat(of_part.codes, sizes), of_part.categories)
+    return labelled(np.repeat(of_part.codes, np.diff(sheet.bounds)), of_part.categories)
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

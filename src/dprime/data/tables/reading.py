@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from dprime.data.tables import bids, participants
 from dprime.data.tables.copies import refuse_merged, refuse_twins
 from dprime.data.tables.delimited import DelimitedReader
-from dprime.data.tables.files import survey
+from dprime.data.tables.files import find_files
 from dprime.data.tables.formats import PARQUET, read_file, suffix_of, unpacked
 from dprime.data.tables.frames import is_frame, read_frame
 from dprime.data.tables.joining import by_part, free_name, join
@@ -52,7 +52,7 @@ def source_names(source: Any) -> tuple[str, ...]:
 
 def _of_files(sources: Sequence[str], options: FileOptions) -> tuple[Sheet, list[Path]]:
     """The sheet, and the file of each of its parts."""
-    files, others = survey(sources)
+    files, others = find_files(sources)
     names = _names(files)
     of_file = _read(names, options)
     idle = _without_trials(of_file, options) if len(files) > 1 else {}
@@ -192,19 +192,3 @@ def _left_out(skipped: Sequence[str], others: Sequence[Path]) -> tuple[list[str]
         notes.append(f"Also in the folder, and not read: {listing((path.name for path in others), 3)}.")
         unread["other file"] = len(others)
     return notes, unread
-
-
-def former(source: Any, options: Any, categories: Any) -> Sheet:
-    from itertools import chain
-
-    from dprime.data import names as n
-
-    roles = (*n.PARTICIPANT, *n.STIMULUS, *n.RESPONSE, *n.CONFIDENCE, *n.COUNT, *n.CATEGORY, *n.OUTCOMES)
-    known = {name for name in chain(*roles, n.DESIGN) if len(name) > 2} - {*n.SIGNAL, "hit", "miss"}
-    answers = [*chain(*n.RESPONSE, *n.CONFIDENCE), *filter(None, [options.one_response])]
-    given = FileOptions(
-        *(options.sheet, options.separator, options.encoding, options.header, bool(options.skip_empty)),
-        [options.participant] if options.participant else [],
-        *(known, {*categories, *options.columns}, n.PARTICIPANT, answers, categories),
-    )
-    return read_sheet(source, given)

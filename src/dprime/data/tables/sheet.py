@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dprime.data.tables.labels import coded, quoted
-from dprime.data.tables.spelling import find_column, usual
+from dprime.data.tables.labels import coded
+from dprime.data.tables.spelling import find_column
 from dprime.errors import InputError, listing, option, unknown
 
 
@@ -74,20 +73,6 @@ class Sheet:
             raise self.error(f'more than one column is called "{found}". Rename all but one.')
         return found
 
-    def pick(
-        self, given: str | None, tiers: Iterable[Collection[str]], role: str, taken: Collection[object] = ()
-    ) -> str | None:
-        """The column that was named for a role, or else the only one with a usual name for it."""
-        if given is not None:
-            return self.column(given)
-        found = usual(tiers, (name for name in self.columns if name not in taken))
-        if len(found) > 1:
-            raise self.error(
-                f"columns {quoted(found)} could each be the {role}. "
-                f"Choose one, as in {option(role, found[0])}."
-            )
-        return self.column(found[0]) if found else None
-
     def labels(self, column: str) -> tuple[np.ndarray, list[str]]:
         """Each row's index into the column's labels, of which "" is the last if there are blanks."""
         if column not in self._labels:
@@ -107,14 +92,10 @@ class Sheet:
         """At most how many labels a column has."""
         return np.inf if self.is_measured(column) else len(self.frame[column].dtype.categories)
 
-    def pairs(self, first: str, second: str) -> tuple[np.ndarray, list[tuple[str, str]]]:
-        """Each row's index into the pairs of labels that occur in two columns."""
-        (codes, labels), (other_codes, others) = self.labels(first), self.labels(second)
-        combined = codes.astype(np.int64) % len(labels) * len(others) + other_codes.astype(np.int64) % len(
-            others
-        )
-        index, distinct = pd.factorize(combined)
-        return index, [(labels[one // len(others)], others[one % len(others)]) for one in distinct]
+    @property
+    def bounds(self) -> np.ndarray:
+        """Where each part's rows begin in the frame, and where the last end."""
+        return np.append(np.searchsorted(self.frame.index, self.starts), len(self.frame))
 
     def without(self, rows: np.ndarray, reason: str) -> Sheet:
         """The sheet with the marked rows left out and counted."""

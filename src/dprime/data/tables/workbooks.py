@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import io
+import posixpath
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -24,6 +25,9 @@ from dprime.data.tables.part import Part
 from dprime.errors import InputError, option
 
 _HIDDEN = "hidden_row"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ElementTree.ParseError)
+_BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row(?=[^<>]* hidden=["'](?:1|true))[^<>]* r=["'](\d{1,9})""")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -38,7 +42,7 @@ def read_workbook(path: Path, options: FileOptions) -> list[Part]:
             hidden = [one.name for one in workbook.sheets_metadata if one.visible != SheetVisibleEnum.Visible]
             candidates = {title: _candidate(workbook, title, path, options) for title in workbook.sheet_names}
         return chosen(candidates, options, "sheet", hidden)
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
+    except (CalamineError, *_DAMAGE) as error:
         with path.open("rb") as stream:
             is_text = not stream.read(4).startswith((b"PK", b"\xd0\xcf"))
         advice = "If it is text, give it the extension .txt" if is_text else "Open it and save it anew"
@@ -81,30 +85,29 @@ def _part(page: Any, knows_merges: bool, path: Path, options: FileOptions) -> Pa
 
 def _hidden_rows(path: Path, title: str) -> Iterator[tuple[int, int]]:
     """Each run's first row, counted from 0, and its length. The library does not tell them."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if "content.xml" in archive.namelist() and b":visibility=" in (text := archive.read("content.xml")):
-            for table in ElementTree.fromstring(text).iter(f"{_ODS}table"):
-                first = 0
-                for row in table.iter(f"{_ODS}table-row") if table.get(f"{_ODS}name") == title else ():
-                    number = int(row.get(f"{_ODS}number-rows-repeated", 1))
-                    if row.get(f"{_ODS}visibility", "visible") != "visible":
-                        yield first, number
-                    first += number
-        elif {"xl/workbook.xml", "xl/_rels/workbook.xml.rels"} <= set(archive.namelist()):
-            book, links = (
-                ElementTree.parse(io.BytesIO(archive.read(f"xl/{name}")))
-                for name in ("workbook.xml", "_rels/workbook.xml.rels")
-            )
-            ids = [
-                v
-                for one in book.iterfind(".//{*}sheet")
-                if one.get("name") == title
-                for v in one.attrib.values()
-            ]
-            targets = [link.get("Target", "") for link in links.getroot() if link.get("Id") in ids[1:]]
-            for member in archive.namelist():
-                if any(f"/{member}" in (target, f"/xl/{target}") for target in targets):
-                    pattern = rb"""<(?:\w+:)?row(?=[^<>]* hidden=["'](?:1|true))[^<>]* r=["'](\d{1,9})"""
-                    yield from ((int(row) - 1, 1) for row in re.findall(pattern, archive.read(member)))
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if "content.xml" in archive.namelist():
+                yield from _hidden_in_ods(archive.read("content.xml"), title)
+            elif {_BOOK, _LINKS} <= set(archive.namelist()):
+                yield from _hidden_in_xlsx(archive, title)
+
+
+def _hidden_in_ods(content: bytes, title: str) -> Iterator[tuple[int, int]]:
+    tables = ElementTree.fromstring(content).iter(f"{_ODS}table") if b":visibility=" in content else []
+    for table in (one for one in tables if one.get(f"{_ODS}name") == title):
+        first = 0
+        for row in table.iter(f"{_ODS}table-row"):
+            number = int(row.get(f"{_ODS}number-rows-repeated", 1))
+            if row.get(f"{_ODS}visibility", "visible") != "visible":
+                yield first, number
+            first += number
+
+
+def _hidden_in_xlsx(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[int, int]]:
+    book, links = (ElementTree.fromstring(archive.read(name)) for name in (_BOOK, _LINKS))
+    sheets = [one for one in book.iterfind(".//{*}sheet") if one.get("name") == title]
+    ids = [value for one in sheets for name, value in one.items() if name.endswith("}id")]
+    targets = [posixpath.join("/xl", link.get("Target", ""))[1:] for link in links if link.get("Id") in ids]
+    for member in set(targets) & set(archive.namelist()):
+        yield from ((int(row) - 1, 1) for row in _HIDDEN_ROW.findall(archive.read(member)))

@@ -58,10 +58,32 @@ def _candidates(
         for length, columns in by_length.items():
             name = (title or "vectors") + f"[{length}]" * (len(by_length) > 1)
             yield name, _of_columns(columns, outer, options)
+        if not by_length and known_names(list(singles), options) > 1:
+            yield title or "values", _of_columns(singles, outer, options)
+        layers = _layers(value, options)
+        if layers:
+            yield f"{title}.matrices".lstrip("."), _of_columns(_long(layers), outer, options)
         for name, inner in value.items():
-            yield from _candidates(f"{title}.{name}".lstrip("."), inner, outer, options)
+            if name not in layers:
+                yield from _candidates(f"{title}.{name}".lstrip("."), inner, outer, options)
     elif isinstance(value, Vector) and not title:
         yield "data", _of_columns({"value": value}, outer, options)
+
+
+def _layers(variables: Mapping[str, Any], options: FileOptions) -> dict[str, np.ndarray]:
+    """Matrices of one shape that are a column each, as stimuli and responses by person and trial are."""
+    by_shape: dict[tuple[int, ...], dict[str, np.ndarray]] = defaultdict(dict)
+    for name, value in variables.items():
+        if isinstance(value, np.ndarray):
+            by_shape[value.shape][name] = value
+    return next((alike for alike in by_shape.values() if known_names(list(alike), options) > 1), {})
+
+
+def _long(layers: Mapping[str, np.ndarray]) -> dict[str, Vector]:
+    rows, columns = np.indices(next(iter(layers.values())).shape) + 1
+    order: Any = "C" if rows.shape[0] <= rows.shape[1] else "F"  # the longer side is likelier the trials
+    matrices = {"matrix_row": rows, "matrix_column": columns, **layers}
+    return {name: Vector(matrix.ravel(order)) for name, matrix in matrices.items()}
 
 
 def _of_columns(
