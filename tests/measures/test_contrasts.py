@@ -220,7 +220,15 @@ def test_witnesses_with_one_trial_each_are_compared_by_their_summed_tables(rando
 def test_items_are_grouped_where_there_would_be_too_many_fits(random, monkeypatch):
     frame = simulated(random, 6, 80, item_sd=1.0)
     result = dp.measures(
-        pd.concat([frame, frame.sample(frac=1, replace=True, random_state=1)]), by="condition"
+        pd.concat(
+            [
+                frame,
+                frame.assign(rating=random.integers(1, 5, len(frame))).sample(
+                    frac=3, replace=True, random_state=1
+                ),
+            ]
+        ),
+        by="condition",
     )
     exact = only(result.contrast("d_a"))
     monkeypatch.setattr(measure_rows, "MAX_REFITS", 10)
@@ -283,3 +291,19 @@ def test_bad_contrasts(cli, options, message):
     outcome = cli("measures", dp.example(), *options)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_a_difference_in_dprime_beside_one_in_c_draws_a_caution(shared_data):
+    result = dp.measures(shared_data / "broeder2009_yesno_bias.csv", by="percent_old")
+    assert "equal variances" in result.contrast("dprime").notes[-1]
+    assert not any("equal variances" in note for note in result.contrast("pr").notes)
+
+
+def test_what_cannot_be_tested_is_shown_with_the_reason(random):
+    frame = simulated(random, 6, 12, levels=3)
+    two_of_three = frame[frame["participant"] % 3 != frame["condition"].map("abc".index)]
+    result = dp.measures(two_of_three, by="condition", fitted=False).contrast("auc")
+    assert result.to_frame()["n"].tolist() == [2, 2, 2]
+    assert "An overall effect in area has no test" in str(result)
+    confounded = dp.measures(frame.assign(block=frame["condition"]), by=["block", "condition"], fitted=False)
+    assert "Some combinations of block and condition" in str(confounded.contrast("dprime"))

@@ -97,7 +97,7 @@ class _Grid:
         row[who, condition] = np.arange(len(cells))
         return cls(study, cells[factors].iloc[first].reset_index(drop=True), row, who.astype(np.int64), names)
 
-    def contrast(self, found: Estimates, groups: Sequence[Sequence[int]], weights: np.ndarray) -> _Contrasted:
+    def contrast(self, found: Estimates, groups: Sequence[np.ndarray], weights: np.ndarray) -> _Contrasted:
         """`weights` are (conditions, contrasts). A group is the conditions that the same participants had."""
         if not self.names:
             used, errors = np.concatenate(groups), found.errors
@@ -130,7 +130,7 @@ class _Grid:
             weights = np.zeros((len(self.conditions), 1))
             weights[[other, reference], 0] = 1, -1
             paired = (self.row[:, [other, reference]] >= 0).all(axis=1).sum() > 1
-            groups = [[other, reference]] if paired else [[other], [reference]]
+            groups = np.split(np.array([other, reference]), 1 if paired else 2)
             contrast, sizes, lacking, biased = self.contrast(found, groups, weights)
             if not self.names:
                 test = "jackknife_t" if contrast.uncertainty > 0 else "z"
@@ -163,7 +163,9 @@ class _Grid:
 
     def means(self, name: str, found: Estimates, level: float) -> Iterator[tuple]:
         for place, labels in enumerate(self.conditions.itertuples(index=False)):
-            contrast, (size,), *_ = self.contrast(found, [[place]], np.ones((len(self.conditions), 1)))
+            contrast, (size,), *_ = self.contrast(
+                found, [np.array([place])], np.ones((len(self.conditions), 1))
+            )
             test = contrast.t_test(level)
             yield name, "/".join(map(str, labels)), size, *map(float, (*test[:3], test.lower, test.upper))
 
@@ -184,7 +186,9 @@ def differences(
     """
     factors = [column for column in study.columns() if column in cells]
     grid, between = _Grid.of(cells, study, factors), between or factors
-    pairs, effects, means = [], [], []
+    pairs: list[tuple] = []
+    effects: list[tuple] = []
+    means: list[tuple] = []
     for name, given in estimates.items():
         found = Estimates(*given)
         pairs += grid.pairs(name, found, between, level)
@@ -233,4 +237,7 @@ def _notes(
         if untested := named(tests[tests["p"].isna()]):
             yield f"{what} in {untested} has no test, which needs {needs}."
     if not grid.is_factorial:
-        yield f"Some combinations of {listing(grid.sizes)} have no trials, so there are no overall tests."
+        yield (
+            f"Some combinations of {listing(grid.sizes)} have no trials, so there are no overall tests, and "
+            "levels are compared only where the other columns agree."
+        )

@@ -52,7 +52,7 @@ class Contrast(NamedTuple):
     uncertainty: np.ndarray | float = 0.0
 
     @quietly
-    def with_items(self, shared: np.ndarray, items: np.ndarray | int) -> "Contrast":
+    def with_items(self, shared: np.ndarray, items: np.ndarray | float) -> "Contrast":
         """Adds the covariance that participants owe to their common items (Obuchowski & Rockette, 1995)."""
         sizes, axes = np.linalg.eigh(np.nan_to_num(shared))
         kept = sizes.clip(0)
@@ -114,7 +114,7 @@ def of_groups(scores: Sequence[np.ndarray]) -> Contrast:
         apart = np.where(complete, own - mean, 0)
         covariance = apart.swapaxes(-2, -1) @ apart / (size * (size - 1))
         parts.append((mean[..., 0, :], covariance, _squares(covariance) / (size[..., 0, 0] - 1)))
-    return Contrast(*(sum(part) for part in zip(*parts, strict=True)))
+    return Contrast(*(np.sum(part, axis=0) for part in zip(*parts, strict=True)))
 
 
 def paired_t(level: np.ndarray, reference: np.ndarray, confidence: float = 0.95) -> TTest:

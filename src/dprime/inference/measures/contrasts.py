@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,8 @@ class MeasureContrasts(Result):
         return [opening, *(Section(title, table=self._shown(x)) for title, x in tables.items() if len(x))]
 
     def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
-        empty = [name for name in ("at", "df", "df2") if name in table and not table[name].fillna("").any()]
+        blank = (table.isna() | table.eq("")).all()
+        empty = [name for name in ("at", "df", "df2") if blank.get(name)]
         empty += ["n"] * bool((self.means["n"] == 1).all())
         return table.drop(columns=empty).replace({"measure": dict(self.symbols)})
 
@@ -109,10 +111,16 @@ def contrasted(rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[
         estimates = {
             name: Estimates(values[name], np.empty(0), items.get(name), bias.get(name)) for name in names
         }
-    found = differences(
-        rows.table.cells, estimates, study, between=between, level=rows.settings.level, symbols=symbols
-    )
-    return replace(found, notes=(*notes, *found.notes))
+    tested = partial(differences, rows.table.cells, study=study, between=between, level=rows.settings.level)
+    found = tested(estimates, symbols=symbols)
+    if "dprime" in names and "c_se" in values:
+        of_c = tested({"c": (values["c"], values["c_se"])}).pairs["p"]
+        if (np.maximum(found.pairs["p"][found.pairs["measure"] == "dprime"].to_numpy(), of_c) < 0.05).any():
+            notes.append(
+                "Where d′ differs, so does c. Unless the two classes have equal variances, a shift of the "
+                "criterion alone changes d′." + " d_a is free of that." * rows.data.task.is_rated
+            )
+    return replace(found, notes=(*found.notes, *notes))
 
 
 def _biases(

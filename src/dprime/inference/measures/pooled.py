@@ -21,7 +21,7 @@ def over_participants(rows: MeasureRows, values: Mapping[str, np.ndarray]) -> di
     names = [name for name in values if f"{name}_se" in values]
     of_people = rows.jackknife(rows.units(study.participant), names)
     of_items = rows.jackknife(rows.units(study.item), names) if study.item else {}
-    widened = {}
+    widened: dict[str, np.ndarray] = {}
     for name in names:
         (variance, people), se = of_people[name].variances(size), values[f"{name}_se"]
         variance = np.maximum(variance, se**2)

@@ -14,7 +14,7 @@ from dprime.inference.differences.jackknife import Jackknife
 from dprime.tasks.measures import areas, counted, fitted
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
 
-MAX_REFITS = 20_000  # beyond which units are left out in groups
+MAX_REFITS = 2000  # beyond which units are left out in groups
 _LEAST_GROUPS = 50
 _SLIDER_STEPS = 32  # for the jackknife alone
 
@@ -126,8 +126,8 @@ class _Trials:
         mark = marks[row]
         np.add.at(mark, entry, marks[rows + self.category] * taken)
         table, distinct = pd.factorize(mark)
-        groups = max(most // rows, _LEAST_GROUPS)
-        if len(distinct) > most and self.unit.max() >= groups:
+        groups = max(most / rows, _LEAST_GROUPS)
+        if len(distinct) > rows * groups and self.unit.max() >= groups:
             grouped = replace(self, unit=np.where(single, -1, self.unit % int(groups)))
             return grouped.left_out(counts, measure, names)
         example = np.empty(len(distinct), np.int64)
