@@ -14,7 +14,7 @@ from dprime.tasks.measures.formulas import quietly
 
 FEW_ITEMS = 30  # from here on, Hillis's degrees of freedom may take the items' variance as known
 NEGLIGIBLE_BIAS = 0.35  # standard errors, at which a 5% test still rejects no more than 6.5%
-_BIAS_MARGIN = 1.5  # for the error in an estimate of the bias
+_BIAS_MARGIN = 2  # for the error in an estimate of the bias
 _NO_SPREAD = 1e-24
 
 
