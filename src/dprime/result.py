@@ -7,6 +7,7 @@ This is the one place where a module reaches up to it, by name and only when suc
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -46,9 +47,12 @@ class Result(ABC):
         """A Matplotlib figure of the result; `kind` chooses where there are several."""
         return plot(self, kind, **options)
 
-    def save(self, path: str | Path) -> None:
-        """Write the result for `dprime.load`, or its table or figure, by the file's extension."""
-        save(self, path)
+    def save(self, path: str | Path, *, keep: str | Sequence[str] = ()) -> None:
+        """Write the result for `dprime.load`, or its table or figure, by the file's extension.
+
+        A .dprime file has only the columns of its analysis and study; `keep` names others, or "*" all.
+        """
+        save(self, path, keep=keep)
 
     def __repr__(self) -> str:
         return import_module("dprime.output.text").as_text(self.sections())
@@ -61,8 +65,8 @@ def plot(thing: object, kind: str | None, /, **options: Any) -> Figure:
     return import_module("dprime.output.figures").plot(thing, kind, **options)
 
 
-def save(thing: object, path: str | Path) -> None:
-    import_module("dprime.output.saving").save(thing, path)
+def save(thing: object, path: str | Path, **options: Any) -> None:
+    import_module("dprime.output.saving").save(thing, path, **options)
 
 
 def save_model(model: object, path: str | Path) -> None:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import dprime as dp
 from dprime.output.archive import container
-from dprime.output.archive.classes import VERSION
+from dprime.output.archive.records import VERSION
 
 KEPT = Path(__file__).with_name("saved") / "v1"
 FITS = KEPT / "fits-own-model.dprime"
@@ -89,7 +89,7 @@ def test_other_zips_and_no_file(path):
         (lambda d: d["objects"][-1].update({"class": "os:system"}), 'holds a "os:system"'),
         (lambda d: d["objects"][-1].update({"class": "\x1b[2J"}), r'holds a " \[2J"'),
         (lambda d: fields_of(d, "fits").update(data=d["result"]), "damaged"),
-        (lambda d: fields_of(d, "fits").pop("level"), "lacks or should not have level"),
+        (lambda d: fields_of(d, "fits").pop("level"), "lacks level"),
         (lambda d: fields_of(d, "fits").update(status=["ok"]), "do not fit together"),
         (lambda d: fields_of(d, "data").update(categories=["a"]), "do not fit together"),
         (lambda d: fields_of(d, "frame").update(rows=3), "differ in length"),

@@ -18,7 +18,7 @@ from hypothesis.extra import numpy as numpy_strategies
 import dprime as dp
 from dprime.formulas.specification import Specification
 from dprime.models.description import Catalogue, Description
-from dprime.output.archive.classes import CLASSES, VERSION, stored_class
+from dprime.output.archive.records import RECORDS, VERSION
 from dprime.output.figures import kinds
 from dprime.output.strict_json import dumps
 from dprime.result import Result
@@ -55,8 +55,8 @@ def assert_same(ours, theirs):
         assert ours == theirs or (ours != ours and theirs != theirs)
 
 
-def reloaded(result, folder):
-    result.save(folder / "result.dprime")
+def reloaded(result, folder, keep="*"):
+    dp.save(result, folder / "result.dprime", keep=keep)
     return dp.load(folder / "result.dprime")
 
 
@@ -70,7 +70,7 @@ def test_a_loaded_result_equals_the_fresh_one(examples, example_name, tmp_path):
         kinds(fresh),
     )
     assert dumps(loaded.to_dict()) == dumps(fresh.to_dict())
-    loaded.save(tmp_path / "again.dprime")
+    dp.save(loaded, tmp_path / "again.dprime", keep="*")
     assert (tmp_path / "again.dprime").read_bytes() == (tmp_path / "result.dprime").read_bytes()
     for extension in (".csv", ".xlsx", ".md", ".tex", ".json"):
         loaded.save(tmp_path / f"table{extension}")
@@ -84,19 +84,24 @@ def test_files_of_every_version_still_give_their_numbers(path, tmp_path):
     pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-6)
 
 
-def test_stored_fields_change_only_with_the_version(examples):
+def test_no_stored_field_is_ever_dropped(examples):
     promised = json.loads((SAVED / f"v{VERSION}" / "fields.json").read_text("utf-8"))
-    assert examples.stored_fields() == promised, (
-        "For a new class, add an example to saved/make.py and run it. For changed fields, raise VERSION, "
-        "read the earlier versions in archive/decoding.py, and run saved/make.py."
-    )
+    assert all(set(names) <= set(examples.stored_fields()[name]) for name, names in promised.items())
+
+
+def test_every_attribute_is_stored():
+    of_the_reading = {"source_table": {"paths", "without_trials"}}
+    for name, record in RECORDS.items():
+        stored = {field.attribute for field in record.fields.values()}
+        attributes = {field.name for field in dataclasses.fields(record.kind)}
+        assert attributes - stored == of_the_reading.get(name, set()), "Add it to archive/records.py."
 
 
 def test_every_version_and_stored_class_has_a_kept_file():
     assert {path.parent.name for path in KEPT} == {f"v{version + 1}" for version in range(VERSION)}
     documents = [json.loads(zipfile.Path(path, "result.json").read_bytes()) for path in KEPT]
     held = {entry["class"] for document in documents for entry in document["objects"]}
-    assert set(CLASSES) - held <= {"input_file"}  # which would hold a path of the machine that wrote it
+    assert set(RECORDS) - held <= {"input_file"}  # the examples read no file
 
 
 def test_every_class_of_result_can_be_stored():
@@ -109,7 +114,10 @@ def test_every_class_of_result_can_be_stored():
         waiting += kind.__subclasses__()
     results = {kind for kind in found if not isabstract(kind) and kind.__module__.startswith("dprime.")}
     results = {kind for kind in results if not kind.__module__.startswith("dprime.cli")}  # only for printing
-    assert results - set(map(stored_class, CLASSES)) == {Catalogue, Description}  # these describe models
+    assert results - {record.kind for record in RECORDS.values()} == {
+        Catalogue,
+        Description,
+    }  # these describe models
 
 
 def test_the_format_is_read_without_dprime(examples, tmp_path):
@@ -119,6 +127,7 @@ def test_the_format_is_read_without_dprime(examples, tmp_path):
         document = json.loads(archive.read("result.json"), parse_constant=pytest.fail)
         fields = document["objects"][document["result"]["object"]]["fields"]
         np.testing.assert_array_equal(np.load(io.BytesIO(archive.read(fields["g2"]["array"]))), fits.g2)
+    assert fields["probabilities"]["axes"] == ["cell", "category"]
     assert (document["format"], document["version"], fields["by"]) == ("dprime", VERSION, ["participant"])
 
 
@@ -196,3 +205,72 @@ def test_very_regular_data_are_not_taken_for_a_zip_bomb(tmp_path):
         "count": np.ones(rows, int),
     }
     assert reloaded(dataclasses.replace(data, **regular), tmp_path).trials == rows
+
+
+def test_what_is_left_out_changes_nothing_that_a_result_says(examples, example_name, tmp_path):
+    fresh = examples.fresh(example_name)
+    loaded = reloaded(fresh, tmp_path, keep=())
+    assert dumps(loaded.to_dict()) == dumps(fresh.to_dict())
+    assert repr(loaded) == repr(fresh)
+
+
+def test_a_shared_file_holds_no_folders_and_no_unused_columns(examples, tmp_path):
+    (folder := tmp_path / "private folder").mkdir()
+    counts = examples.tree_counts().assign(email=["ann@example.org", "bo@example.org", "cy@example.org"])
+    counts.to_csv(source := folder / "counts.csv", index=False)
+    (folder / "tree.eqn").write_text(examples.TREE)
+    report = dp.report(source, models=f"mine: {folder / 'tree.eqn'}; g = 0.3", draws=20, progress=False)
+    loaded = reloaded(report, tmp_path, keep=())
+    with zipfile.ZipFile(tmp_path / "result.dprime") as archive:
+        content = b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"")
+    assert b"private" not in content and b"example.org" not in content and b"counts.csv" in content
+    assert "--model 'mine: tree.eqn; g = 0.3'" in loaded.command
+    with pytest.raises(dp.InputError, match=r'not saved with this result.*keep="email"'):
+        loaded.posterior.predict(by="email")
+    with pytest.raises(dp.InputError, match="is an input of this result"):
+        loaded.save(source)
+    assert reloaded(report, tmp_path, keep="EMAIL").posterior.predict(by="email", draws=5).groups.shape == (
+        3,
+        1,
+    )
+
+
+def rewritten(source, target, change):
+    with zipfile.ZipFile(source) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    document = json.loads(members["result.json"])
+    change(document["objects"][-1], members)
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in (members | {"result.json": json.dumps(document)}).items():
+            archive.writestr(name, content)
+    return dp.load(target)
+
+
+def test_draws_are_read_by_their_labels_and_later_fields_are_passed_over(examples, tmp_path):
+    posterior = examples.fresh("posterior")
+    posterior.save(tmp_path / "first.dprime")
+
+    def backwards(entry, members):
+        assert entry["labels"]["value"][0] == ["fixed", "d", "Intercept"]
+        assert entry["labels"]["value"][-1] == ["effect", "participant", "d", "condition=shallow", "p4"]
+        entry["labels"]["value"].reverse()
+        entry["fields"]["of_a_later_version"] = 1
+        np.save(content := io.BytesIO(), posterior.draws[..., ::-1])
+        members[entry["fields"]["draws"]["array"]] = content.getvalue()
+
+    loaded = rewritten(tmp_path / "first.dprime", tmp_path / "second.dprime", backwards)
+    np.testing.assert_array_equal(loaded.draws, posterior.draws)
+
+
+def test_results_of_format_1_keep_their_formulas_and_answer_new_questions_alike():
+    fits, posterior = (dp.load(SAVED / "v1" / f"{name}.dprime") for name in ("fits", "posterior"))
+    assert fits.to_dict()["formulas"] == ["d ~ 0 + condition"]
+    assert posterior.to_dict()["formulas"] == ["d ~ condition + (1 + condition | participant)"]
+    asked = {
+        "posterior-estimates": posterior.estimates(by="participant"),
+        "contrasts": posterior.contrast("d"),
+    }
+    for name, answer in asked.items():
+        then = pd.read_csv(SAVED / "v1" / f"{name}.csv")
+        np.testing.assert_allclose(answer.to_frame()[["mean", "lower"]], then[["mean", "lower"]], rtol=1e-9)
+    assert "<h2" in dp.load(SAVED / "v1" / "report.dprime").html

@@ -11,7 +11,7 @@ import typer
 
 import dprime
 from dprime.cli import commands
-from dprime.cli.printing import InputKeepingCommand
+from dprime.cli.printing import InputKeepingCommand, with_keep
 from dprime.errors import InputError, on_command_line
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
@@ -42,7 +42,7 @@ def build_app() -> typer.Typer:
     )
     for module in pkgutil.iter_modules(commands.__path__):
         command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
-        app.command(module.name, cls=InputKeepingCommand)(command)
+        app.command(module.name, cls=InputKeepingCommand)(with_keep(command))
     return app
 
 

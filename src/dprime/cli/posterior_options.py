@@ -158,8 +158,8 @@ class Answers(Result):
     def plot(self, kind: str | None = None, **options: Any) -> "Figure":
         return self.source.plot(self.figure) if self.figure else self._last.plot()
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, keep: str | Sequence[str] = ()) -> None:
         if Path(path).suffix.lower() == SAVED:
-            self.source.save(path)
+            self.source.save(path, keep=keep)
         else:
             super().save(path)

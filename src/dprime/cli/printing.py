@@ -1,7 +1,10 @@
 """How every command hands over its result."""
 
+import functools
+import inspect
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,6 +19,7 @@ from dprime.output.strict_json import dumps
 from dprime.output.text import as_text
 from dprime.result import Result
 
+_kept_columns: ContextVar[Sequence[str]] = ContextVar("kept_columns", default=())
 _MOST_ROWS = 100  # of a table that is printed beside a saved one
 
 
@@ -37,12 +41,33 @@ OutputOption = Annotated[
         "Repeatable.",
     ),
 ]
+_KeepOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COL", help=f'A further column for the {SAVED} file, or "*" for all. Repeatable.'),
+]
 
 
 def _paths(value: Any) -> Iterator[Path]:
     for item in value if isinstance(value, list | tuple) else [value]:
         if isinstance(item, str | Path) and item:
             yield Path(item)
+
+
+def with_keep(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command that has `--output` the option `--keep`, which `show` then follows."""
+    signature = inspect.signature(command, eval_str=True)
+    if "output" not in signature.parameters:
+        return command
+
+    @functools.wraps(command)
+    def run(keep: list[str] | None, **arguments: Any) -> None:
+        _kept_columns.set(keep or ())
+        command(**arguments)
+
+    keep = inspect.Parameter("keep", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_KeepOption)
+    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), keep])  # type: ignore[attr-defined]
+    run.__annotations__ = {**command.__annotations__, "keep": _KeepOption}
+    return run
 
 
 class InputKeepingCommand(TyperCommand):
@@ -63,7 +88,7 @@ def _save_all(result: Result, paths: Sequence[Path]) -> None:
     failures = []
     for path in paths:
         try:
-            result.save(path)
+            result.save(path, **({"keep": keep} if (keep := _kept_columns.get()) else {}))
             print(f"Wrote {path}", file=sys.stderr)
         except (InputError, OSError) as error:
             failures.append(str(error))

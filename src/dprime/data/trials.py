@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from dprime.data.account import Account
 from dprime.data.names import find_column
 from dprime.data.study import Study
 from dprime.data.tables.labels import coded, labelled
-from dprime.errors import InputError, unknown
+from dprime.errors import InputError, option, unknown
 from dprime.tasks.task import Task
 
 MAX_TABLE_ENTRIES = 200_000_000
@@ -43,6 +43,8 @@ class Trials:
     study: Study = field(
         default_factory=Study
     )  # as `with_study` finds it, once an analysis names its factors
+    # Columns that a saved result left out, each with the tables in whose cells it was constant.
+    withheld: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
 
     @property
     def categories(self) -> tuple[str, ...]:
@@ -62,7 +64,13 @@ class Trials:
             return found
         if (used := find_column(name, self.account.roles)) is not None:
             raise InputError(
-                f'Column "{used}" is read as {self.account.roles[used]}, so it cannot also group or predict.'
+                f'Column "{used}" is read as the {self.account.roles[used]}, so it cannot also '
+                "group or predict."
+            )
+        if (lost := find_column(name, self.withheld)) is not None:
+            raise InputError(
+                f'Column "{lost}" was not saved with this result, whose analysis did not use it. Run the '
+                f"analysis again, and save it with {option('keep', lost)}."
             )
         if self.participant and name.lower() == "participant":
             return self.participant
@@ -102,9 +110,9 @@ class Trials:
         """The columns that vary within a cell of `tabulate(columns)`."""
         named = self.columns(columns)
         cells, cell = self.locate(named)
-        return tuple(
-            name for name in self.rows if name not in named and varies(self._placed[name], cell, len(cells))
-        )
+        varying = [c for c in self.rows if c not in named and varies(self._placed[c], cell, len(cells))]
+        lost = [c for c, tables in self.withheld.items() if not any({*own} <= {*named} for own in tables)]
+        return (*varying, *lost)
 
     def columns(self, names: str | Iterable[str] | None) -> list[str]:
         """`column` for one name, several or none."""

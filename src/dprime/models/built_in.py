@@ -1,6 +1,16 @@
 """The built-in models."""
 
-from dprime.models import choice, high_threshold, remember_know, sdt
+from dprime.models import (
+    binormal,
+    choice,
+    confidence,
+    high_threshold,
+    lineup,
+    psychometric,
+    remember_know,
+    sdt,
+    sensory,
+)
 from dprime.models.model import Family
 
 FAMILIES: dict[str, Family] = {
@@ -21,5 +31,10 @@ FAMILIES: dict[str, Family] = {
         choice.sdt_mafc,
         choice.sdt_ranking,
         remember_know.sdt_cdp,
+        *confidence.FAMILIES,
+        *psychometric.FAMILIES,
+        *lineup.FAMILIES,
+        *binormal.FAMILIES,
+        *sensory.FAMILIES,
     )
 }

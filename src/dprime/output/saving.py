@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ from dprime.errors import InputError
 from dprime.files import check_destination, replacing, same_file, write_atomically
 from dprime.models.model import Model
 from dprime.models.records import model_from_record, model_record
+from dprime.output.archive.privacy import parts_of
 from dprime.output.formats import EXTENSIONS, FIGURES, SAVED, TABLES
 from dprime.output.latex import as_latex
 from dprime.output.markdown import as_markdown
@@ -28,11 +28,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def save(thing: Result | pd.DataFrame | Figure | Model, path: str | os.PathLike[str]) -> None:
+def save(
+    thing: Result | pd.DataFrame | Figure | Model,
+    path: str | os.PathLike[str],
+    *,
+    keep: str | Sequence[str] = (),
+) -> None:
     """Write a result, a data frame or a figure in the format that the extension names.
 
     .dprime holds a whole result, for `load`. .csv and .xlsx hold its main table in full; .md, .tex and .html
     what it prints; .json what `--json` prints; .svg, .pdf and .png its default figure.
+    A .dprime file has only the columns of its analysis and study; `keep` names others, or "*" all.
     The file is written whole or not at all, and never replaces one that the result was read from.
     """
     path = Path(path).expanduser()
@@ -43,7 +49,7 @@ def save(thing: Result | pd.DataFrame | Figure | Model, path: str | os.PathLike[
         from dprime.output.archive.encoding import write_result
 
         with replacing(path) as file:
-            write_result(thing, file)
+            write_result(thing, file, [keep] if isinstance(keep, str) else keep)
     else:
         write_atomically(path, (_figure if extension in FIGURES else _table)(thing, extension))
 
@@ -75,16 +81,6 @@ def _extensions_for(thing: object) -> Sequence[str]:
     )
 
 
-def _origins(value: Any) -> Iterator[InputFile | Model]:
-    if isinstance(value, InputFile | Model):
-        yield value
-    elif is_dataclass(value):
-        yield from _origins([getattr(value, field.name) for field in fields(value)])
-    elif isinstance(value, Mapping | tuple | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _origins(item)
-
-
 def _holds_model(path: Path, model: Model) -> bool:
     """A model does not know its file, but .json is the one extension that models and results share."""
     with suppress(ValueError):
@@ -94,9 +90,20 @@ def _holds_model(path: Path, model: Model) -> bool:
     return False
 
 
+def _is_file(origin: InputFile, path: Path) -> bool:
+    """A loaded result knows its inputs only by their content."""
+    if Path(origin.path).is_absolute():
+        return same_file(origin.path, path)
+    found = InputFile.at(path)
+    return found.size == origin.size and found.sha256 == origin.sha256
+
+
 def _refuse_input(thing: object, path: Path) -> None:
-    for origin in set(_origins(thing)) if path.exists() else ():
-        if same_file(origin.path, path) if isinstance(origin, InputFile) else _holds_model(path, origin):
+    origins = (
+        {part for part in parts_of(thing) if isinstance(part, InputFile | Model)} if path.exists() else ()
+    )
+    for origin in origins:
+        if _is_file(origin, path) if isinstance(origin, InputFile) else _holds_model(path, origin):
             raise InputError(
                 f'"{path}" is an input of this result, so it is not replaced. Choose another name.'
             )

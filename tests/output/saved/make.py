@@ -9,7 +9,6 @@ Beside each .dprime file lies the table that it gave when it was written.
 import json
 import shutil
 import sys
-from dataclasses import fields
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +18,7 @@ import pandas as pd
 import dprime as dp
 from dprime.inference.posterior.comparison import compare_posteriors
 from dprime.models.files import model_from_text
-from dprime.output.archive.classes import CLASSES, VERSION, stored_class
+from dprime.output.archive.records import RECORDS, VERSION
 
 FOLDER = Path(__file__).with_name(f"v{VERSION}")
 TREE = "5\nold hit D\nold hit (1-D)*g\nold miss (1-D)*(1-g)\nnew fa g\nnew cr (1-g)\n"
@@ -69,6 +68,7 @@ _MAKERS = {
     "fits-model-file": lambda: dp.fit(model_from_text("simple.eqn", TREE), tree_counts(), "participant"),
     "fits-own-model": lambda: dp.fit(even_steps, fresh("data"), "condition"),
     "measures": lambda: dp.measures(fresh("data"), by=["participant", "condition"]),
+    "measure-contrasts": lambda: fresh("measures").contrast("dprime"),
     "comparison": lambda: dp.compare(["evsd", "uvsd"], fresh("data"), "participant", fia=True, seed=1),
     "posterior": lambda: dp.sample(
         "evsd",
@@ -106,7 +106,7 @@ def fresh(name):
 
 
 def stored_fields():
-    return {name: sorted(field.name for field in fields(stored_class(name))) for name in sorted(CLASSES)}
+    return {name: sorted(RECORDS[name].fields) for name in sorted(RECORDS)}
 
 
 def main():
@@ -117,12 +117,8 @@ def main():
         if not (FOLDER / f"{name}.dprime").exists():
             fresh(name).save(FOLDER / f"{name}.dprime")
             fresh(name).save(FOLDER / f"{name}.csv")
-    record = FOLDER / "fields.json"
-    promised = json.loads(record.read_text("utf-8")) if record.exists() else {}
-    lines = [
-        f" {json.dumps(name)}: {json.dumps(names)}" for name, names in (stored_fields() | promised).items()
-    ]
-    record.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+    lines = [f" {json.dumps(name)}: {json.dumps(names)}" for name, names in stored_fields().items()]
+    (FOLDER / "fields.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from numpy.lib import format as npy
 
 import dprime
 from dprime.errors import InputError
-from dprime.output.archive.classes import VERSION
+from dprime.output.archive.records import VERSION
 
 DOCUMENT = "result.json"
 MAX_UNPACKED = 16 * 2**30

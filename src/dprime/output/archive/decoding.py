@@ -1,23 +1,50 @@
 """From JSON and arrays to a result. Only the listed classes are made, and nothing in a file runs."""
 
 import warnings
+from dataclasses import MISSING, fields
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from dprime.errors import InputError
 from dprime.models.records import model_from_record
-from dprime.output.archive.classes import CLASSES, REMEMBERED, stored_class
+from dprime.output.archive import format1
+from dprime.output.archive.axes import in_todays_order
 from dprime.output.archive.container import Container
 from dprime.output.archive.frames import frame_from
+from dprime.output.archive.records import RECORDS, Record
 from dprime.output.archive.soundness import check_parts
 from dprime.output.archive.specifications import specification_from
 from dprime.output.strict_json import plain
 from dprime.output.text import printable
 from dprime.result import Result
-from dprime.tasks.registry import task_for
+from dprime.tasks.registry import TASKS
+from dprime.tasks.task import Task
 
-_REBUILT: dict[str, Any] = {"frame": frame_from, "specification": specification_from, "task": task_for}
+
+def _task_from(*, kind: str, **parts: Any) -> Task:
+    known = {task.name: task for task in (*TASKS, Task)}
+    if kind not in known:
+        raise InputError(f'it holds a task "{kind}", which this version does not know. A newer dprime may.')
+    return known[kind](
+        **{field.name: parts[field.name] for field in fields(known[kind]) if field.name in parts}
+    )
+
+
+def _instance(name: str, record: Record, parts: dict[str, Any]) -> Any:
+    """A field that this version does not know is passed over, and one that the file lacks has its default."""
+    given = {field.attribute: parts[own] for own, field in record.fields.items() if own in parts}
+    arguments = {field.name: field for field in fields(record.kind)}
+    needed = [own for own, field in arguments.items() if field.default is field.default_factory is MISSING]
+    if lacking := [own for own in needed if own not in given]:
+        raise ValueError(f'"{name}" lacks {", ".join(lacking)}')
+    made = record.kind(**{own: value for own, value in given.items() if own in arguments})
+    # Cached properties that cannot be worked out again on another machine.
+    vars(made).update({own: value for own, value in given.items() if own not in arguments})
+    return made
+
+
+_REBUILT: dict[str, Any] = {"frame": frame_from, "specification": specification_from, "task": _task_from}
 
 
 class _Decoder:
@@ -42,6 +69,8 @@ class _Decoder:
                 return self.array(name)
             case {"object": int(place)}:
                 return self.objects[place]  # only earlier ones are there, so nothing can hold itself
+            case {"class": str(name)}:
+                return self._made(name, node)
             case dict():
                 raise ValueError("a value is of no known kind")
         return node
@@ -52,25 +81,22 @@ class _Decoder:
     def _made(self, name: str, entry: dict[str, Any]) -> Any:
         if name == "model":
             return model_from_record(entry["record"])
-        if name not in CLASSES and name not in _REBUILT:
+        if name not in RECORDS and name not in _REBUILT:
             raise InputError(f'it holds a "{name}", which this version does not know. A newer dprime may.')
         parts = {field: self.value(node) for field, node in entry["fields"].items()}
         if name == "frame" and parts["rows"] > self.unpacked:
             raise ValueError("a table has more rows than the file has bytes")
         if name in _REBUILT:
             return _REBUILT[name](**parts)
-        kind, remembered = stored_class(name), {field: parts.pop(field) for field in REMEMBERED.get(name, ())}
-        if "ratings" in parts and name == "data":
-            del parts["ratings"]
-            parts["task"] = task_for(parts.pop("categories"), has_confidence=parts["account"].has_confidence)
-        made = kind(**parts)
-        vars(made).update(remembered)
+        made = _instance(name, RECORDS[name], parts)
         check_parts(made)
-        return made
+        return in_todays_order(made, RECORDS[name], entry.get("labels", {}))
 
 
 def _decoded(container: Container) -> Result:
     document, decoder = container.document(), _Decoder(container)
+    if document["version"] == 1:
+        document = format1.migrated(document)
     for entry in document["objects"]:
         decoder.add(entry)
     result = decoder.value(document["result"])

@@ -1,7 +1,7 @@
 """From a result to JSON and arrays."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any, BinaryIO
 
@@ -14,8 +14,10 @@ from dprime.formulas.specification import Specification
 from dprime.models.model import Model
 from dprime.models.records import model_record
 from dprime.output.archive import container
-from dprime.output.archive.classes import REMEMBERED, stored_name
+from dprime.output.archive.axes import labels_of
 from dprime.output.archive.frames import frame_fields
+from dprime.output.archive.privacy import trimmed_data, without_folders
+from dprime.output.archive.records import RECORDS, record_name
 from dprime.output.archive.specifications import specification_fields
 from dprime.tasks.task import Task
 
@@ -23,12 +25,13 @@ from dprime.tasks.task import Task
 class _Encoder:
     """Objects are listed once each, after those that they hold."""
 
-    def __init__(self) -> None:
+    def __init__(self, stand_ins: Mapping[int, Data]) -> None:
         self.objects: list[dict[str, Any]] = []
         self.arrays: dict[str, np.ndarray] = {}
+        self._stand_ins = stand_ins
         self._seen: dict[int, tuple[object, dict[str, Any]]] = {}  # holding a value keeps its id its own
 
-    def value(self, value: Any, data: Data | None = None) -> Any:
+    def value(self, value: Any, data: Data | None = None, axes: tuple[str, ...] = ()) -> Any:
         """`data` are those of the nearest object around the value."""
         if isinstance(value, np.generic):
             value = value.item()
@@ -40,41 +43,49 @@ class _Encoder:
             items = [self.value(item, data) for item in value]
             return items if isinstance(value, tuple) else {"list": items}
         if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-            return {"dict": {key: self.value(item, data) for key, item in value.items()}}
+            return {"dict": {key: self.value(item, data, axes) for key, item in value.items()}}
         if isinstance(value, Mapping):
             return {"pairs": self.value(tuple(value.items()), data)}
         if id(value) not in self._seen:
-            self._seen[id(value)] = value, self._reference(value, data)
-        return self._seen[id(value)][1]
+            self._seen[id(value)] = value, self._reference(self._stand_ins.get(id(value), value), data)
+        reference = self._seen[id(value)][1]
+        return reference | {"axes": axes} if axes and "array" in reference else reference
 
     def _reference(self, value: Any, data: Data | None) -> dict[str, Any]:
         if isinstance(value, np.ndarray) and value.dtype.kind in container.ARRAY_KINDS:
             self.arrays[name := f"arrays/{len(self.arrays)}.npy"] = value
             return {"array": name}
-        if isinstance(value, Model):
-            self.objects.append({"class": "model", "record": model_record(value)})
-        else:
-            name, parts = _taken_apart(value, data)
-            data = parts["data"] if isinstance(parts.get("data"), Data) else data
-            encoded = {field: self.value(part, data) for field, part in parts.items()}
-            self.objects.append({"class": name, "fields": encoded})
+        self.objects.append(self._entry(value, data))
         return {"object": len(self.objects) - 1}
+
+    def _entry(self, value: Any, data: Data | None) -> dict[str, Any]:
+        if isinstance(value, Model):
+            return {"class": "model", "record": model_record(value)}
+        if (name := record_name(type(value))) is None:
+            name, parts = _taken_apart(value, data)
+            return {"class": name, "fields": {field: self.value(part, data) for field, part in parts.items()}}
+        record = RECORDS[name]
+        parts = without_folders(name, {own: getattr(value, f.attribute) for own, f in record.fields.items()})
+        encoded = {
+            own: self.value(parts[own], parts.get("data", data), f.axes) for own, f in record.fields.items()
+        }
+        labels = labels_of(value, record)
+        return {"class": name, "fields": encoded} | ({"labels": labels} if labels else {})
 
 
 def _taken_apart(value: Any, data: Data | None) -> tuple[str, dict[str, Any]]:
     if isinstance(value, pd.DataFrame):
         return "frame", frame_fields(value)
     if isinstance(value, Task):
-        return "task", {field.name: getattr(value, field.name) for field in fields(value)}
+        return "task", {"kind": value.name} | {
+            field.name: getattr(value, field.name) for field in fields(value)
+        }
     if isinstance(value, Specification):
         return "specification", specification_fields(value, data)
-    if (name := stored_name(type(value))) is None:
-        raise InputError(f"A .dprime file cannot hold a {type(value).__name__}.")
-    names = [*(field.name for field in fields(value)), *REMEMBERED.get(name, ())]
-    return name, {field: getattr(value, field) for field in names}
+    raise InputError(f"A .dprime file cannot hold a {type(value).__name__}.")
 
 
-def write_result(result: object, file: BinaryIO) -> None:
-    encoder = _Encoder()
+def write_result(result: object, file: BinaryIO, keep: Collection[str] = ()) -> None:
+    encoder = _Encoder(trimmed_data(result, keep))
     root = encoder.value(result)
     container.write(file, {"result": root, "objects": encoder.objects}, encoder.arrays)

@@ -37,6 +37,7 @@ def specification_from(
     free: dict[str, str],
     given: tuple[str, ...] | None = None,
     notes: tuple[str, ...] = (),
+    **_later: Any,
 ) -> Specification:
     # With a line end, no restriction is taken for the name of a file to read.
     lines = [text + "\n" for text in restrictions]

@@ -1,0 +1,5 @@
+"""Models of confidence."""
+
+from dprime.models.model import Family
+
+FAMILIES: tuple[Family, ...] = ()

@@ -1,0 +1,5 @@
+"""Eyewitness lineups."""
+
+from dprime.models.model import Family
+
+FAMILIES: tuple[Family, ...] = ()

@@ -1,0 +1,5 @@
+"""Psychometric functions."""
+
+from dprime.models.model import Family
+
+FAMILIES: tuple[Family, ...] = ()

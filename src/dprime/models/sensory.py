@@ -1,0 +1,5 @@
+"""Sensory tests."""
+
+from dprime.models.model import Family
+
+FAMILIES: tuple[Family, ...] = ()
