@@ -104,7 +104,8 @@ def _names_trials(sheet: Sheet, column: str, options: FileOptions) -> bool:
         return True
     raise sheet.error(
         f'column "{column}" could name the participants or the items. '
-        f"Pass {option('participant', column)}, or {option('participant', sheet.columns[0])} if each file is a person."
+        f"Pass {option('participant', column)}, "
+        f"or {option('participant', sheet.columns[0])} if each file is a person."
     )
 
 

@@ -46,7 +46,7 @@ def _candidates(
         yield title or "data", _of_columns(value, outer, options)
     elif isinstance(value, np.ndarray):
         known = known_names(list(map(cell_text, value[0].tolist())), options)
-        yield title or "data", Candidate(known, *value.shape, partial(_of_matrix, value, outer))  # type: ignore[call-arg]
+        yield title or "data", Candidate(known, len(value), value.shape[1], partial(_of_matrix, value, outer))
     elif isinstance(value, dict):
         by_length: dict[int, dict[str, Vector]] = defaultdict(dict)
         for name, inner in value.items():
@@ -80,8 +80,9 @@ def _layers(variables: Mapping[str, Any], options: FileOptions) -> dict[str, np.
 
 
 def _long(layers: Mapping[str, np.ndarray]) -> dict[str, Vector]:
-    rows, columns = np.indices(next(iter(layers.values())).shape) + 1
-    order: Any = "C" if rows.shape[0] <= rows.shape[1] else "F"  # the longer side is likelier the trials
+    height, width = next(iter(layers.values())).shape
+    rows, columns = np.mgrid[1 : height + 1, 1 : width + 1]
+    order: Any = "C" if height <= width else "F"  # the longer side is likelier the trials
     matrices = {"matrix_row": rows, "matrix_column": columns, **layers}
     return {name: Vector(matrix.ravel(order)) for name, matrix in matrices.items()}
 
