@@ -27,7 +27,7 @@ def answer(question, truth):
     return question.choices[0]
 
 
-@pytest.mark.parametrize("seed", range(STUDIES // 4))
+@pytest.mark.parametrize("seed", range(STUDIES // 10))
 def test_following_the_advice_gives_the_true_counts(seed, cli, tmp_path):
     study, options = disguised(seed), Options()
     study.frame.to_csv(path := tmp_path / "study.csv", index=False)

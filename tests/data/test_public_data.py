@@ -100,3 +100,19 @@ def test_multitree_data(shared_data):
     assert table.counts.shape == (2, 6)
     with pytest.raises(dp.InputError, match=r"category 5 stands twice .* category 6 is missing"):
         dp.read(shared_data / "models" / "PC-Model_2gr.MDT")
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("exports/jspsych_2back.csv", {"stimulus": "match"}),
+        (
+            "exports/psychopy_motion_discrimination.csv",
+            {"stimulus": "direction", "yes": "j", "signal": "right"},
+        ),
+    ],
+)
+def test_the_first_advice_on_a_raw_export_finds_its_columns(shared_data, name, advice):
+    with pytest.raises(dp.InputError) as stop:
+        dp.fit("evsd", shared_data / name)
+    assert advice.items() <= stop.value.options.items()

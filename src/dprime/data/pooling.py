@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.data import names
+from dprime.data.tables.labels import coded
 from dprime.data.trials import Trials, renumbered, varies
 from dprime.errors import InputError, listing, option
 
@@ -64,7 +65,9 @@ def likely_conditions(data: Trials, most: int = _MOST_CONDITIONS, besides: Colle
         for name, kind in zip(map(str, data.rows), data.rows.dtypes, strict=True)
         if isinstance(kind, pd.CategoricalDtype) and 2 <= len(kind.categories) <= most
         if name not in (*besides, data.participant, data.item) and not names.usual(names.PARTICIPANT, [name])
-        if name in data.account.roles or not _follows_response(data, name)
+        if 2 <= len(coded(data.rows[name])[1]) - 1 <= data.trials / 2
+        if name in data.account.roles
+        or not (names.usual(names.ITEM, [name]) or _follows_response(data, name))
     ]
 
 

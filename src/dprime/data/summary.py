@@ -33,7 +33,11 @@ def _remarks(data: Trials) -> tuple[str, ...]:
 
 
 def _study(data: Trials) -> Study:
-    return data.study if data.study.factors else with_study(data, likely_conditions(data)).study
+    return (
+        data.study
+        if data.study.factors
+        else with_study(data, likely_conditions(data, besides=["file"])).study
+    )
 
 
 def sections(data: Trials, *, is_open: bool) -> list[Section]:

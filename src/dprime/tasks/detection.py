@@ -67,10 +67,11 @@ class Ratings(Task):
             tuple(map(str, range(first, first + len(by_rating)))) for first in (0, 1)
         )
         names = [f"r{own}" if is_counting else f"r{k} ({own})" for k, own in enumerate(self.answers, 1)]
-        classes = [
-            own if (own := self.label(name)).lower() in usual and own != "f" else f"{name} ({own})"
-            for name, usual in STIMULUS.words.items()
-        ]
+        classes = [self.label(name) for name in CLASSES]
+        if classes[0] == "f" or any(self.label(name).lower() not in STIMULUS.words[name] for name in CLASSES):
+            classes = [
+                name if own == name else f"{name} ({own})" for name, own in zip(CLASSES, classes, strict=True)
+            ]
         ratings = dict(zip(names, by_rating, strict=True))
         return np.arange(len(counts)).repeat(2), {"stimulus": classes * len(counts), **ratings}
 

@@ -142,14 +142,16 @@ def _unclear_stimulus(sheet: Sheet, column: str, levels: Sequence[str], places: 
         choices.append(leaving_out(column, others, f"{quoted(others)} is no part of the test"))
     splits = [(signal, noise + others)] if signal else []
     splits += [(signal + others, noise)] if noise and others else []
-    if len(labels) <= MOST_CLASSES and (not splits or any(map(str.isdigit, labels))):
+    if len(labels) <= 4 and (not splits or any(map(str.isdigit, labels))):
         splits += [
             ([one], [other for other in labels if other != one]) for one in labels[::-1] if [one] != signal
         ]
     choices += [
         Choice({"signal": one, "noise": other}, "these are the classes") for one, other in splits[:4] if other
     ]
-    advice = f"If another column has the classes, name it with {option('stimulus')}."
+    advice = (
+        f"{option('signal')} and {option('noise')} sort them, and {option('stimulus')} names another column."
+    )
     return ask(sheet, column, f"{found}, where {listing(levels[::-1])} were expected. {advice}", choices)
 
 

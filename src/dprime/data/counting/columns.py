@@ -10,10 +10,11 @@ import pandas as pd
 
 from dprime.data import names
 from dprime.data.counting.classes import MOST_CLASSES, by_words, meanings
+from dprime.data.counting.counts import MAX_COUNT
 from dprime.data.counting.options import Options, items
 from dprime.data.counting.questions import Choice, ask, each, pick
 from dprime.data.counting.selection import gaps_in
-from dprime.data.tables.labels import key, quoted
+from dprime.data.tables.labels import key, numbers, quoted
 from dprime.data.tables.sheet import Sheet
 from dprime.errors import option
 from dprime.tasks.choice import CORRECT
@@ -21,6 +22,7 @@ from dprime.tasks.columns import CONFIDENCE, RESPONSE, STIMULUS, Column
 
 _SAMPLE = 20_000
 _NO_STIMULUS = re.compile(r"\b(prev\w*|last|next|cue|prime|resp\w*|choice|said)\b")
+_SHOWN = re.compile(r"</\w+>|\.(png|jpe?g|bmp|gif|svg|wav|mp3|mp4)$")
 _EXPECTED = re.compile(r"\b(corr|correct|expected|true|right)\b")  # as in correct_response
 _ANSWER = re.compile(r"resp|key|answer|button|press|said|choice|judg|rating|antwort")
 
@@ -38,19 +40,28 @@ def _named(sheet: Sheet, options: Options) -> list[str | None]:
 
 
 def _association(sheet: Sheet, first: str, second: str) -> float:
-    """Cramér's V² in an even sample of rows."""
+    """Cramér's V² in an even sample of the trials that have both values."""
     step = len(sheet.frame) // _SAMPLE + 1
-    codes = [pd.factorize(sheet.labels(column)[0][::step])[0] for column in (first, second)]
-    table = np.zeros([own.max() + 1 for own in codes])
-    np.add.at(table, tuple(codes), 1)
-    return float((table**2 / np.outer(table.sum(axis=1), table.sum(axis=0))).sum() - 1) / max(
-        min(table.shape) - 1, 1
-    )
+    counted = [numbers(sheet.frame[name][::step]) for name in names.usual(names.COUNT[:1], sheet.columns)]
+    weights = np.ones(len(sheet.frame.index[::step])) if not counted or counted[0] is None else counted[0]
+    for column in (first, second):
+        codes, labels = sheet.labels(column)
+        weights = weights * ~np.isin(labels, gaps_in(sheet, column))[codes[::step]]
+    kept = (weights > 0) & (weights <= MAX_COUNT)
+    if not kept.any():
+        return 0
+    pair = [pd.factorize(sheet.labels(column)[0][::step][kept])[0] for column in (first, second)]
+    table = np.zeros([own.max() + 1 for own in pair])
+    np.add.at(table, tuple(pair), weights[kept])
+    ratios = table**2 / np.outer(table.sum(axis=1), table.sum(axis=0))
+    return float(ratios.sum() - 1) / max(min(table.shape) - 1, 1)
 
 
 def _could_be_classes(sheet: Sheet, column: str) -> bool:
     """Not the word or picture that was shown, nor a label that all rows share, such as a plugin's name."""
     own = answers_in(sheet, column)
+    if len(own) > 2 and any(map(_SHOWN.search, own)):
+        return False
     return 1 < len(own) <= MOST_CLASSES or (len(own) == 1 and by_words(list(own), STIMULUS.words)[0] >= 0)
 
 
@@ -157,12 +168,31 @@ def find_response(sheet: Sheet, options: Options, taken: Collection[object]) -> 
     return pick(sheet, None, RESPONSE.tiers, "response", taken)
 
 
-def which_stimulus(sheet: Sheet, options: Options) -> Exception:
+def _classes_elsewhere(sheet: Sheet, options: Options) -> list[str]:
     named = [name for name in _named(sheet, options) if name]
     response = names.find_column(options.one_response or "", sheet.columns)
     response = response or next(iter(names.usual(RESPONSE.tiers, sheet.columns)), None)
-    found = _ranked(sheet, response or next(iter(_possible_answers(sheet, None, named)), None), named)
-    return _not_found(sheet, "the stimulus (signal or noise)", "stimulus", found)
+    return _ranked(sheet, response or next(iter(_possible_answers(sheet, None, named)), None), named)
+
+
+def which_stimulus(sheet: Sheet, options: Options) -> Exception:
+    return _not_found(sheet, "the stimulus (signal or noise)", "stimulus", _classes_elsewhere(sheet, options))
+
+
+def refuse_unclear(sheet: Sheet, stimulus: str, options: Options) -> None:
+    """Stops where a column with a usual name has many unknown labels, and another one has two classes."""
+    own = list(answers_in(sheet, stimulus))
+    if (
+        options.stimulus
+        or options.signal
+        or options.noise
+        or len(own) < 3
+        or max(by_words(own, STIMULUS.words)) >= 0
+    ):
+        return
+    if others := _classes_elsewhere(sheet, options):
+        found = f'column "{stimulus}" has {quoted(sheet.labels(stimulus)[1], 6)}, and not two classes.'
+        raise ask(sheet, None, found, each("stimulus", [*others[:3], stimulus]))
 
 
 def which_response(sheet: Sheet, stimulus: str, options: Options) -> Exception:

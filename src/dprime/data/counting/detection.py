@@ -52,6 +52,7 @@ def read_detection(sheet: Sheet, options: Options) -> Coding:
         if outcome:
             return _trials(sheet, outcome, outcome, kind, options)
         raise wide.which_outcomes(sheet, options) or columns.which_stimulus(sheet, options)
+    columns.refuse_unclear(sheet, stimulus, options)
     coding = _beside(sheet, stimulus, options)
     if coding is None:
         accuracy = outcome or pick(sheet, options.accuracy, CORRECT.tiers, "accuracy", [stimulus])
