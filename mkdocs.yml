@@ -24,6 +24,7 @@ nav:
       - A tree from TreeBUGS: tutorials/source-monitoring.md
   - Data and models:
       - data.md
+      - files.md
       - models.md
       - own-models.md
       - study.md

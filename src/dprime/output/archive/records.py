@@ -128,11 +128,11 @@ RECORDS = {
         "planning.results.recovery:Recovery",
         "study participants trials estimator pooled formulas level seed names true[replicate,fit,name] "
         "estimates[replicate,fit,name] lower[replicate,fit,name] upper[replicate,fit,name] "
-        "status[replicate,fit]",
+        "status[replicate,fit] formula_notes",
     ),
     "power": Record(
         "planning.results.power:Power",
-        "study null formulas analysis alpha target replicates seed designs trials_needed",
+        "study null formulas analysis alpha target replicates seed designs trials_needed formula_notes",
     ),
     "report_settings": Record(
         "reporting.settings:Settings",
