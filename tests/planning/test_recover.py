@@ -137,6 +137,15 @@ def test_pooling_participants_who_differ_shrinks_d():
     assert table(result).loc["d", "mean"] == pytest.approx(1 / np.hypot(1, 0.75), abs=0.01)
 
 
+@pytest.mark.parametrize("items", [{}, {"item_sd": {"d": 0.6}}])
+def test_a_pooled_replicate_has_the_intervals_of_fit(items):
+    design = {"within": DEPTH, "sd": {"d": 0.6}, "participants": 10, "trials": 200, "seed": 1, **items}
+    result = dp.recover("sdt_yn", pool=True, replicates=2, **design)
+    fit = dp.fit("sdt_yn", dp.simulate("sdt_yn", **design), formulas="d ~ 0 + depth")
+    assert result.lower[0] == pytest.approx(fit.estimates.lower, abs=1e-5)
+    assert result.upper[0] == pytest.approx(fit.estimates.upper, abs=1e-5)
+
+
 def test_a_restriction_makes_the_analysis_wrong_on_purpose():
     result = dp.recover(
         "evsd", {"sdratio": 2}, restrict="sdratio = 1", ratings=6, trials=1000, replicates=10, seed=1

@@ -125,7 +125,7 @@ class _Fitting(Job):
 
     @property
     def cells(self) -> int:
-        return self.layout.cost(pooled=not self.analysis.by) * self.analysis.effort
+        return self.layout.cost() * self.analysis.effort
 
     @property
     def units(self) -> int:
@@ -145,11 +145,13 @@ class _Fitting(Job):
         return {name: truth[name] for name in self.analysis.names if name in truth}
 
     def __call__(self, replicates: Replicates) -> Arrays:
+        layout, (counts, values) = self.layout, self.layout.draw(replicates)
         if self.analysis.by:
-            counts, values = self.layout.draw_by_participant(replicates)
+            refits = self.analysis.refit_all(layout.over_items(counts), self.level)
         else:
-            counts, values = self.layout.draw_pooled(replicates), self.layout.study.values[None]
-        refits, truth = self.analysis.refit_all(counts, self.level), self._truth(values)
+            units = tuple(layout.by_unit(counts)) if layout.participants > 1 else ()
+            refits = self.analysis.refit_all(layout.pooled(counts), self.level, units)
+        truth = self._truth(values if self.analysis.by else layout.study.values[None])
         places, shape = list(map(self.analysis.names.index, truth)), (len(replicates), self.units, len(truth))
         parts = {"estimates": refits.value, "lower": refits.lower, "upper": refits.upper}
         return {name: part[:, places].reshape(shape) for name, part in parts.items()} | {

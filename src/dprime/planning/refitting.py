@@ -14,6 +14,7 @@ from dprime.errors import InputError
 from dprime.formulas.specification import Specification, specify
 from dprime.inference.comparison.ratios import matching
 from dprime.inference.fits import Fits
+from dprime.inference.ml.clusters import Clusters, UnitCounts
 from dprime.inference.ml.estimates import parameter_quantities
 from dprime.inference.ml.problem import Problem, prepare
 from dprime.inference.ml.solution import solve
@@ -123,17 +124,28 @@ class Analysis:
     def every_group(self, data_sets: int) -> np.ndarray:
         return np.tile(np.arange(self.groups), data_sets)
 
-    def refit_all(self, counts: np.ndarray, level: float | None = None) -> Refits:
+    def refit_all(
+        self, counts: np.ndarray, level: float | None = None, units: Sequence[UnitCounts] = ()
+    ) -> Refits:
         """Every group of each data set in `counts` (data sets, cells, categories)."""
-        return self.refit(self.every_group(len(counts)), counts.reshape(-1, counts.shape[-1]), level)
+        return self.refit(self.every_group(len(counts)), counts.reshape(-1, counts.shape[-1]), level, units)
 
-    def refit(self, groups: np.ndarray, counts: np.ndarray, level: float | None = None) -> Refits:
+    def refit(
+        self,
+        groups: np.ndarray,
+        counts: np.ndarray,
+        level: float | None = None,
+        units: Sequence[UnitCounts] = (),
+    ) -> Refits:
         """A fit for each entry of `groups`, to the counts of one group's cells after another.
 
-        With a `level`, the intervals are those that `fit` gives by default.
+        With a `level`, the intervals are those `fit` gives by default for sums over these `units`.
         """
         problem = self.problem.repeated(groups, self.own(counts))
-        solved = solve(problem, "auto" if level else "wald", level or 0.95, thresholds=False)
+        clusters = Clusters(problem, tuple(units)) if units else None
+        solved = solve(
+            problem, "auto" if level else "wald", level or 0.95, thresholds=False, clusters=clusters
+        )
         estimates, found, names = solved.estimates, solved.found, self.names
         # The batch may lack a condition that other groups have.
         places = [names.index(name) for name in estimates.names]
@@ -170,21 +182,13 @@ def ranges(model: Model, names: Sequence[str]) -> np.ndarray:
     )
 
 
-def data_of(
-    model: Model, cells: pd.DataFrame, counts: np.ndarray | None = None, participant: str | None = None
-) -> Data:
-    """Without counts, stand-ins that fill every category: enough to bind formulas to the cells."""
-    definition = model.definition
-    counts = np.full((len(cells), len(definition.categories)), 2) if counts is None else counts
-    return Data.from_table(Table(cells, counts), definition.categories, participant)
-
-
 @lru_cache(maxsize=32)
 def _prepared(analysis: Analysis) -> tuple[Problem, tuple[str, ...]]:
     model, cells = analysis.model, analysis.cells
-    data = data_of(model, cells)
+    table = Table(cells, np.full((len(cells), len(model.definition.categories)), 2))  # fills every category
+    data = Data.from_table(table, model.definition.categories)
     specification = specify(model, data, analysis.formulas, analysis.restrictions, hierarchical=False)
-    problem = prepare(specification, Table(cells, data.count.reshape(len(cells), -1)), analysis.by, {})
+    problem = prepare(specification, table, analysis.by, {})
     with np.errstate(all="ignore"):
         quantities = parameter_quantities(problem, problem.search.starts[:1])
     return problem, tuple(quantity.name for quantity in quantities)

@@ -50,9 +50,7 @@ class RatioTesting(Testing):
 
     def __call__(self, replicates: Replicates) -> Arrays:
         layout, size = self.layout, len(replicates)
-        counts = (
-            layout.draw_by_participant(replicates).counts if self.full.by else layout.draw_pooled(replicates)
-        )
+        counts = layout.draw_by_participant(replicates) if self.full.by else layout.draw_pooled(replicates)
         groups, counts = self.full.every_group(size), counts.reshape(-1, counts.shape[-1])
         statistic = Statistic(self.null, self.full)
         real = statistic.of(groups, counts)
@@ -141,7 +139,7 @@ class EstimateTesting(ContrastTesting):
 
     def tested(self, layout: Allocation, replicates: Replicates) -> Arrays:
         size, cells = len(replicates), layout.cells
-        refits = self.analysis.refit_all(layout.draw_by_participant(replicates).counts)
+        refits = self.analysis.refit_all(layout.draw_by_participant(replicates))
         estimates = refits.value.reshape(size, layout.participants, -1)[:, cells.participant, self._columns()]
         contrast, left_out = self.of_participants(self.contrasts.departures(estimates))
         return {

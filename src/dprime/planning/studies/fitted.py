@@ -1,6 +1,6 @@
 """A fitted result as the source of simulated data: in its own design, or as the truth for a new one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from dprime.checks import whole_number
 from dprime.data.dataset import Data
 from dprime.data.roles import with_study
 from dprime.data.study import BIAS, STRENGTH
-from dprime.data.trials import Table, varies
+from dprime.data.trials import Table
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing
 from dprime.formulas.terms import columns_of
@@ -41,21 +41,6 @@ def is_fitted(source: object) -> bool:
     return isinstance(source, Result)
 
 
-def by_participant(data: Data, columns: Sequence[str]) -> tuple[Table, np.ndarray, np.ndarray]:
-    """The table of these columns split by participant, with each row's cell and participant."""
-    person = [data.participant] if data.participant else []
-    table = data.tabulate([*columns, *person])
-    return table, combinations(table.cells, columns)[0], combinations(table.cells, person)[0]
-
-
-def between_columns(data: Data, columns: Sequence[str]) -> list[str]:
-    """Those that have one value for each participant."""
-    if data.participant is None:
-        return []
-    table, _, person = by_participant(data, columns)
-    return [name for name in columns if not varies(table.cells[name], person, person.max() + 1)]
-
-
 def _probabilities(source: Fits | Posterior, replicates: Replicates) -> tuple[list[str], np.ndarray]:
     """The columns of the fitted cells, and their probabilities: as estimated, or at one posterior draw."""
     if isinstance(source, Fits):
@@ -77,9 +62,9 @@ def _probabilities(source: Fits | Posterior, replicates: Replicates) -> tuple[li
 def replica(source: Fits | Posterior, trials: int | None, replicates: Replicates) -> Table:
     """New responses to the fitted trials, or to `trials` a participant in the same proportions."""
     definition, (columns, probabilities) = source.model.definition, _probabilities(source, replicates)
-    item = source.data.study.item
-    table, _, person = by_participant(source.data, list(dict.fromkeys([*columns, *filter(None, [item])])))
-    cell = combinations(table.cells, columns)[0]
+    data = source.data
+    table = data.tabulate([*columns, *filter(None, [data.participant, data.study.item])])
+    cell, person = (combinations(table.cells, own)[0] for own in (columns, data.study.people))
     totals = tree_totals(definition, table.counts)
     if trials is not None:
         whole_number(trials, "The number of trials", 1, MAX_TRIALS)
@@ -152,7 +137,7 @@ def _factor_columns(source: Fits | Posterior) -> list[str]:
 def _design(data: Data, definition: Definition, columns: list[str]) -> dict[str, Any]:
     """The data's study as the keywords of a planned one."""
     study, table = data.study, data.tabulate(columns)
-    between = between_columns(data, columns)
+    between = [name for name in columns if study.participant and not study.factor(name).within_participants]
     levels = {name: table.cells[name].drop_duplicates().sort_values().tolist() for name in columns}
     sharing = data.with_shared(table.cells, np.ones_like(table.counts))
     totals = tree_totals(definition, data.with_shared(table.cells, table.counts) / sharing)

@@ -1,5 +1,6 @@
 """A study at one size: who sees which trials, and drawing their responses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from dprime.data.tables.labels import labelled
 from dprime.engine.evaluation import evaluate
 from dprime.errors import InputError, option
 from dprime.inference.conditions import combinations
+from dprime.inference.ml.clusters import UnitCounts
 from dprime.planning.execution.seeds import Purpose, Replicates
 from dprime.planning.studies.scenario import STIMULUS, Scenario
 from dprime.planning.studies.variation import on_link
@@ -163,30 +165,45 @@ class Allocation:
         counts = _responses(study, in_cells, split.trials, replicates)
         return Drawn(counts, np.broadcast_to(values, (len(replicates), *values.shape[1:])))
 
-    def draw_by_participant(self, replicates: Replicates) -> Drawn:
+    def draw_by_participant(self, replicates: Replicates) -> np.ndarray:
         """Counts for `cells`, summed over the items."""
-        counts, values = self.draw(replicates)
-        return Drawn(self.over_items(counts), values)
+        return self.over_items(self.draw(replicates).counts)
 
     def over_items(self, counts: np.ndarray) -> np.ndarray:
-        if not self.items:
-            return counts
-        return np.add.reduceat(counts, np.unique(self.item_cells[1], return_index=True)[1], axis=1)
+        return _summed(counts, self.item_cells[1]) if self.items else counts
 
     def draw_pooled(self, replicates: Replicates) -> np.ndarray:
         """(replicates, conditions, categories), summed over participants and items."""
         if self.study.is_uniform:
             return _responses(self.study, self.study.values[None], self.pooled_trials(), replicates)
-        counts = self.draw_by_participant(replicates).counts
-        pooled = np.zeros((len(counts), len(self.study.conditions), counts.shape[-1]), np.int64)
-        np.add.at(pooled.swapaxes(0, 1), self.cells.condition, counts.swapaxes(0, 1))
-        return pooled
+        return self.pooled(self.draw(replicates).counts)
+
+    def pooled(self, counts: np.ndarray) -> np.ndarray:
+        return _summed(counts, self.item_cells[0].condition)
+
+    def by_unit(self, counts: np.ndarray) -> Iterator[UnitCounts]:
+        """What each participant, and each item, adds to the replicates' `pooled` counts."""
+        cells, conditions, replicate = self.item_cells[0], len(self.study.conditions), np.arange(len(counts))
+        for unit in [cells.participant] if cells.item is None else [cells.participant, cells.item]:
+            pairs, pair = np.unique(unit * conditions + cells.condition, return_inverse=True)
+            yield UnitCounts(
+                np.arange(len(counts) + 1) * len(pairs),
+                np.tile(pairs // conditions, len(counts)),
+                np.add.outer(replicate * conditions, pairs % conditions).ravel(),
+                _summed(counts, pair).reshape(-1, counts.shape[-1]).astype(float),
+            )
 
     def cost(self, pooled: bool = False) -> int:
         """About how many cells' fitting one replicate is worth."""
         if pooled and self.study.is_uniform:
             return len(self.study.conditions)
         return self.participants * (self.per_participant + (self.trials // 20 if self.items else 0))
+
+
+def _summed(counts: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """(replicates, cells, categories) into coarser cells."""
+    order = np.argsort(cell, kind="stable")
+    return np.add.reduceat(counts[:, order], np.unique(cell[order], return_index=True)[1], axis=1)
 
 
 def rounded_shares(shares: np.ndarray, total: int) -> np.ndarray:
