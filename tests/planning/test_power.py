@@ -213,7 +213,11 @@ SLOPES = {"sd": {"d": 0.3, "d[depth]": 0.2, "criterion": 0.3}}
     ("values", "design", "measure"),
     [
         ({"d[depth]": [1, 1.4]}, {"within": DEPTH}, "dprime"),
-        ({"d[depth]": [2, 2.8], "criterion[depth]": [1, 2]}, {"within": DEPTH, "effect": "d"}, "dprime"),
+        (
+            {"d[depth]": [1.6, 2.6], "criterion[depth]": [0.8, 1.5]},
+            {"within": DEPTH, "effect": "d"},
+            "dprime",
+        ),
         ({"d[depth]": [1, 1.6]}, {"between": DEPTH}, "dprime"),
         ({"d[depth]": [1, 1.2, 1.6]}, {"within": THREE}, "dprime"),
         ({"d[depth]": [1, 1.4]}, {"within": DEPTH, "between": AGE}, "dprime"),

@@ -17,7 +17,12 @@ RESULTS = {
     "bootstraps": lambda: dp.bootstrap(
         "1ht", dp.simulate("1ht", trials=9, participants=4, seed=1), "participant", **FEW
     ),
-    "mimicry": lambda: dp.mimicry(["evsd", "uvsd"], dp.example(), "participant", **FEW),
+    "mimicry": lambda: dp.mimicry(
+        ["evsd", "uvsd"],
+        dp.simulate("uvsd", ratings=6, trials=320, participants=12, seed=1),
+        "participant",
+        **FEW,
+    ),
 }
 
 
