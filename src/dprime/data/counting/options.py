@@ -12,7 +12,7 @@ from dprime.data.tables.labels import key
 from dprime.errors import InputError, option
 
 _ADDING = ("missing", "where")
-_SWITCHES = ("confidence", "count", "participant", "item")  # False says that there is no such column
+SWITCHES = ("confidence", "count", "participant", "item")  # False says that there is no such column
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Options:
     def of(cls, keywords: Mapping[str, Any]) -> Options:
         given = {name: value for name, value in keywords.items() if value is not None}
         flags = {name: True for name in ("keep_practice", "skip_empty") if given.pop(name, False)}
-        switches = {name: given.pop(name) for name in _SWITCHES if isinstance(given.get(name), bool)}
+        switches = {name: given.pop(name) for name in SWITCHES if isinstance(given.get(name), bool)}
         flags |= {name: False for name, is_on in switches.items() if not is_on}
         if given.get("separator") in (" ", "\t"):
             given["separator"] = "space" if given["separator"] == " " else "tab"
