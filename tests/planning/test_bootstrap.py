@@ -182,3 +182,16 @@ def test_bad_settings_get_a_message(cli, words, message):
     outcome = cli("bootstrap", "--counts", "75,25,30,20", *words.split())
     assert outcome.status == 2
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(("role", "varying"), [("bias_by", "criterion"), ("strength_by", "d")])
+def test_declared_roles_reach_the_model_and_its_null(role, varying, cli):
+    settings = {role: "condition", "replicates": 2, "seed": 1}
+    result = dp.bootstrap("uvsd", dp.example(), null="evsd", **settings)
+    assert result.fits.n_parameters - result.null_fits.n_parameters == [1]
+    expected = dp.compare(["uvsd", "evsd"], dp.example(), **{role: "condition"}).values("g2")[:, 0]
+    assert [result.fits.g2[0], result.null_fits.g2[0]] == pytest.approx(expected)
+    assert f"{varying}[condition=deep]" in result.fits.estimates.names
+    flag = f"--{role.replace('_', '-')}"
+    for command, models in (("bootstrap", ["-m", "evsd"]), ("mimicry", ["-m", "evsd", "-m", "uvsd"])):
+        assert "moves only" in cli(command, dp.example(), *models, flag, "condition", "--replicates", 2).out

@@ -1,8 +1,10 @@
 """Likelihood-ratio tests between nested models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from dprime.inference.ml.fitted import SEARCH_ERROR
 from dprime.inference.ml.geometry import information, root_information, tangent
 from dprime.inference.ml.problem import Problem, prepare
 
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True, eq=False)
 class Pair:
@@ -29,6 +33,23 @@ class Pair:
     obstacle: str  # why no mixture of χ² describes their likelihood ratio
 
 
+class _Deferred(Generic[Value]):
+    """A field that may be given as a function, which is called when the field is first read or saved."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __set__(self, holder: object, value: Value | Callable[[], Value]) -> None:
+        vars(holder)[self.name] = value
+
+    def __get__(self, holder: object, owner: type) -> Value:
+        if holder is None:
+            raise AttributeError(self.name)  # so the field has no default
+        if callable(value := vars(holder)[self.name]):
+            vars(holder)[self.name] = value = value()
+        return cast(Value, value)
+
+
 @dataclass(frozen=True, eq=False)
 class LikelihoodRatio:
     """The arrays have one entry for each group. `notes` says how p was found, or why it is NaN."""
@@ -37,10 +58,10 @@ class LikelihoodRatio:
     larger: str
     statistic: np.ndarray
     df: np.ndarray  # the difference in the number of parameters
-    p: np.ndarray
-    summed_p: float  # of the sum of the statistics
-    on_bound: tuple[str, ...]  # the parameters that the smaller model holds on a bound
-    notes: tuple[str, ...]
+    p: _Deferred[np.ndarray] = _Deferred()
+    summed_p: _Deferred[float] = _Deferred()
+    on_bound: tuple[str, ...] = ()  # the parameters that the smaller model holds on a bound
+    notes: tuple[str, ...] = ()
 
 
 def matching(smaller: Fits, larger: Fits) -> np.ndarray | None:
@@ -185,14 +206,14 @@ def likelihood_ratio(pair: Pair, names: Sequence[str], fits: Sequence[Fits]) -> 
     can_simulate = larger.can_simulate
     rough = np.flatnonzero(is_rough(shift, df) & np.isfinite(each) & can_simulate)
     is_sum_rough = can_simulate and np.isfinite(total) and is_rough(shift.sum(), df.sum())
-    null = Null(smaller.problem(), smaller.probabilities, smaller.seed, problem, pair.order)
-    if len(rough):
-        p[rough] = null.p(rough, each[rough], df[rough])
-    if is_sum_rough:
-        summed_p = null.summed_p(np.arange(len(df)), total) if len(df) > 1 else float(p[0])
+    null = Null(smaller.problem, smaller.probabilities, smaller.seed, larger.problem, pair.order)
+    of_each = partial(null.p, each, df, rough, p)
+    of_sum = partial(null.summed_p, total, df) if is_sum_rough else summed_p
     notes = tuple(_notes(pair, larger, failed, is_simulated=bool(len(rough) or is_sum_rough)))
     bound = () if pair.obstacle else pair.nesting.on_bound
-    return LikelihoodRatio(names[pair.smaller], names[pair.larger], statistic, df, p, summed_p, bound, notes)
+    return LikelihoodRatio(
+        names[pair.smaller], names[pair.larger], statistic, df, of_each, of_sum, bound, notes
+    )
 
 
 def _notes(pair: Pair, larger: Fits, failed: np.ndarray, *, is_simulated: bool) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The p of G², or of a likelihood ratio, by simulation where χ² does not hold."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,14 +49,11 @@ def drift(fall: np.ndarray) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Null:
-    """A fitted model as the null hypothesis, against the saturated model or a larger one."""
-
+class _Simulator:
     problem: Problem
     probabilities: np.ndarray
-    seed: int | None
-    larger: Problem | None = None
-    order: np.ndarray | None = None  # the null's category for each of the larger's
+    larger: Problem | None
+    order: np.ndarray | None
 
     def _step(
         self, groups: np.ndarray, probabilities: np.ndarray, rng: np.random.Generator
@@ -82,29 +80,29 @@ class Null:
         )
         return effort * len(self.problem.cells_of(groups))
 
-    def p(self, groups: np.ndarray, statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
+    def p(self, groups: np.ndarray, statistic: np.ndarray, df: np.ndarray, seed: int | None) -> np.ndarray:
         """For each of these groups.
 
         They share their replicates: each χ² tail is ranked among the χ² tails of all the simulated tables.
         So many tables cost no more than one, for which this is the parametric bootstrap.
         """
         if len(groups) == 1 and df[0] > _LARGE:
-            return np.array([self.summed_p(groups, statistic[0])])
+            return np.array([self.summed_p(groups, statistic[0], seed)])
         tables = np.clip(_WORK * len(groups) / self._cost(groups), *_REPLICATES)
         replicates, df = math.ceil(tables / len(groups)), np.maximum(df, 1)
-        simulated = self._first_step(np.tile(groups, replicates), np.random.default_rng(self.seed))[0]
+        simulated = self._first_step(np.tile(groups, replicates), np.random.default_rng(seed))[0]
         tails = np.sort(np.nan_to_num(upper_tail(simulated, np.tile(df, replicates))))
         as_large = np.searchsorted(tails, upper_tail(np.maximum(statistic - TIE, 0), df), side="right")
         return np.where(np.isnan(statistic), np.nan, (1 + as_large) / (1 + len(tails)))
 
-    def summed_p(self, groups: np.ndarray, statistic: float) -> float:
+    def summed_p(self, groups: np.ndarray, statistic: float, seed: int | None) -> float:
         """From a scaled χ² with the simulated sum's mean and variance, which includes the simulation's error.
 
         Replicates are added only while they could change the conclusion.
         """
         from scipy.special import chdtrc
 
-        rng = np.random.default_rng(self.seed)
+        rng = np.random.default_rng(seed)
         first, second = np.empty((2, 0, len(groups)))
         more = int(np.clip(_WORK / 8 / self._cost(groups), max(2, _ENOUGH // len(groups)), 200))
         while True:
@@ -123,3 +121,36 @@ class Null:
         return (
             1.0 if statistic < TIE else float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Null:
+    """A fitted model as the null hypothesis, against the saturated model or a larger one.
+
+    Problems hold machine code, so they are made only when a p is asked for, and not kept.
+    """
+
+    problem: Callable[[], Problem]
+    probabilities: np.ndarray
+    seed: int | None
+    larger: Callable[[], Problem] | None = None
+    order: np.ndarray | None = None  # the null's category for each of the larger's
+
+    def _simulator(self) -> _Simulator:
+        return _Simulator(
+            self.problem(), self.probabilities, self.larger() if self.larger else None, self.order
+        )
+
+    def p(self, statistic: np.ndarray, df: np.ndarray, rough: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """For each group: simulated for the `rough` ones, and else as in `others`."""
+        p = others.copy()
+        if len(rough):
+            p[rough] = self._simulator().p(rough, statistic[rough], df[rough], self.seed)
+        return p
+
+    def summed_p(self, statistic: float, df: np.ndarray) -> float:
+        """`df` is each group's."""
+        groups = np.arange(len(df))
+        if len(df) == 1:
+            return float(self._simulator().p(groups, np.array([statistic]), df, self.seed)[0])
+        return self._simulator().summed_p(groups, statistic, self.seed)

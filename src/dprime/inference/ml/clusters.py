@@ -203,7 +203,10 @@ def _stacked(blocks: Sequence[Sequence[Spread]]) -> Iterator[tuple[Spread, Any]]
 
 
 def _deflated(statistic: float, blocks: Sequence[Sequence[Spread]], size: float) -> float:
-    """The χ² value with the p of Rao and Scott's second-order F test, or the statistic if that is less."""
+    """The χ² value with the p of Rao and Scott's second-order F test (Thomas & Rao, 1987).
+
+    It is never more than the statistic, or than that divided by its mean design effect.
+    """
     from scipy.sparse import vstack
     from scipy.special import chdtri, fdtrc
 
@@ -219,7 +222,7 @@ def _deflated(statistic: float, blocks: Sequence[Sequence[Spread]], size: float)
     square += size - 2 * np.square(both.data).sum() if has_items else max(size - spreads[0].covered.item(), 0)
     evenness = np.clip(variance**2 / (size * max(square, 1e-12)), min(1 / size, 1), 1)
     p = fdtrc(evenness * size, max(evenness * df, 1), statistic / max(variance, 1e-12))
-    return min(statistic, chdtri(size, p) if p > 1e-300 else statistic * size / max(variance, size))
+    return min(statistic * size / max(variance, size), chdtri(size, p) if p > 1e-300 else np.inf)
 
 
 def deflated(

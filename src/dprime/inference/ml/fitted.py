@@ -166,17 +166,17 @@ class FittedTables:
     def p(self) -> np.ndarray:
         """Of each G²."""
         g2 = self.adjusted_g2[0]
-        p = upper_tail(g2, self.df)
-        if len(rough := np.flatnonzero(self.is_simulated & ~np.isnan(g2))):
-            p[rough] = Null(self.problem(), self.probabilities, self.seed).p(rough, g2[rough], self.df[rough])
-        return p
+        rough = np.flatnonzero(self.is_simulated & ~np.isnan(g2))
+        return Null(self.problem, self.probabilities, self.seed).p(
+            g2, self.df, rough, upper_tail(g2, self.df)
+        )
 
     @cached_property
     def summed_p(self) -> float:
         """Of the sum of G² over the fits."""
         if len(self) == 1:
             return float(self.p[0])
-        if self.is_sum_simulated:
-            null = Null(self.problem(), self.probabilities, self.seed)
-            return null.summed_p(np.arange(len(self)), self.adjusted_g2[1])
-        return float(upper_tail(np.array(self.adjusted_g2[1]), self.df.sum()))
+        total = self.adjusted_g2[1]
+        if self.is_sum_simulated and not np.isnan(total):
+            return Null(self.problem, self.probabilities, self.seed).summed_p(total, self.df)
+        return float(upper_tail(np.array(total), self.df.sum()))
