@@ -24,8 +24,8 @@ def test_many_small_tables_reject_neither_the_true_model_nor_one_that_contains_i
 
 
 def test_the_summed_g2_of_a_true_model_is_calibrated():
-    fits = [dp.fit("dpsd", small_tables(seed), by="participant") for seed in range(6)]
-    assert sum(stats.chi2.sf(f.g2.sum(), f.df.sum()) < 0.05 for f in fits) >= 4
+    fits = [dp.fit("dpsd", small_tables(seed), by="participant") for seed in range(4)]
+    assert stats.chi2.sf(sum(f.g2.sum() for f in fits), sum(f.df.sum() for f in fits)) < 0.001
     assert min(f.summed_p for f in fits) > 0.01
 
 

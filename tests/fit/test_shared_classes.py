@@ -14,7 +14,8 @@ def lures(shared_data):
 
 def rated(*rows):
     long = [(stimulus, level, k, n) for stimulus, level, counts in rows for k, n in enumerate(counts, 1)]
-    return pd.DataFrame(long, columns=["stimulus", "study", "rating", "count"])
+    frame = pd.DataFrame(long, columns=["stimulus", "study", "rating", "count"])
+    return dp.read(frame, yes="2" if len(rows[0][2]) == 2 else None)
 
 
 def test_every_command_gives_each_level_its_d(lures, cli):
