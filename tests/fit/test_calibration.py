@@ -12,7 +12,7 @@ import dprime as dp
 
 def small_tables(seed, tables=80):
     return dp.simulate(
-        "dpsd", {"Ro": 0.05}, ratings=6, trials=80, participants=tables, counts=True, seed=seed
+        "dpsd", {"Ro": 0.0001, "d": 0.6}, ratings=6, trials=80, participants=tables, counts=True, seed=seed
     )
 
 
@@ -25,8 +25,8 @@ def test_many_small_tables_reject_neither_the_true_model_nor_one_that_contains_i
 
 def test_the_summed_g2_of_a_true_model_is_calibrated():
     fits = [dp.fit("dpsd", small_tables(seed), by="participant") for seed in range(4)]
-    assert stats.chi2.sf(sum(f.g2.sum() for f in fits), sum(f.df.sum() for f in fits)) < 0.001
-    assert min(f.summed_p for f in fits) > 0.01
+    assert max(stats.chi2.sf(f.g2.sum(), f.df.sum()) for f in fits) < 0.05
+    assert min(f.summed_p for f in fits) > 0.05
 
 
 def test_the_summed_g2_still_rejects_a_false_model():

@@ -119,3 +119,9 @@ def test_the_bootstrap_of_a_pooled_fit_resamples_participants_and_allows_for_the
     assert test.summed_p > 0.05 + stats.chi2.sf(test.statistic[0], 1)
     plain = dp.fit("evsd", data, independent_trials=True)
     assert dp.bootstrap(plain, replicates=2, jobs=1).kind == "parametric"
+
+
+def test_trials_without_a_participant_stay_in_the_bootstrap(people):
+    data = dp.read(people.assign(participant=[*"abcdef", None, None]), participant="participant")
+    result = dp.bootstrap("evsd", data, replicates=50, seed=1, jobs=1)
+    assert result.kind == "parametric" and (result.lower <= result.fits.estimates.lower).all()

@@ -56,7 +56,7 @@ def compare(
     if any(hasattr(model, "marginal_likelihood") for _, model in as_listed(models)):
         from dprime.inference.posterior.comparison import compare_posteriors
 
-        return compare_posteriors(models, seed=seed)
+        return compare_posteriors(models, seed=seed)  # type: ignore[return-value]
     entries, left_out = _entries(as_listed(models), data, options or {})
     entries = with_shared(entries, formulas, restrict)
     entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]

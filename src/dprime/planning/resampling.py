@@ -17,9 +17,9 @@ class Participants:
 
     @classmethod
     def of(cls, fits: Fits) -> "Participants | None":
-        """None unless every fit sums over several participants."""
+        """None unless every fit sums over several participants, and every trial has one."""
         data, cells = fits.data, fits.table.cells
-        if not (people := pooled_columns(data, list(cells))[:1]):
+        if not (people := pooled_columns(data, list(cells))[:1]) or data.rows[people[0]].hasnans:
             return None
         clusters = Clusters.of(fits.problem(), data, people)
         if len(clusters.pooled) < len(fits):
