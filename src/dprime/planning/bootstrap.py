@@ -160,8 +160,8 @@ def _source(fits: Fits, kind: str) -> tuple[str, Participants | None]:
             return "participants", participants
         if kind == "participants":
             raise InputError(
-                "Resampling participants needs fits that each sum over several participants, and a participant "
-                "on every trial. These lack that, so resample trials."
+                "Resampling participants needs fits that each sum over several participants, and a "
+                "participant on every trial. These lack that, so resample trials."
             )
     return {"auto": "parametric", "nonparametric": "trials"}.get(kind, kind), None
 
