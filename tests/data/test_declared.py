@@ -251,3 +251,13 @@ def test_an_eprime_trial_has_the_values_of_its_block_even_in_a_log_that_breaks_o
         ["3", "old", "", "", ""],
     ]
     assert sheet.unread == {"unfinished frame": 1}
+
+
+def test_a_declared_missing_code_never_becomes_a_predictors_value(tmp_path):
+    frame = pd.DataFrame(
+        {"stimulus": [0, 1] * 4, "response": [0, 1, 1, 1, 0, 0, 0, 1], "age": [20, 30, 40, 999] * 2}
+    )
+    pyreadstat.write_sav(frame, path := tmp_path / "ages.sav", missing_ranges={"age": [999]})
+    data = dp.read(path)
+    assert list(data.rows["age"].cat.categories) == ["20", "30", "40"] and data.rows["age"].isna().sum() == 2
+    assert '"999" missing' in " ".join(data.account.sentences())

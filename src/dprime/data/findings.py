@@ -11,7 +11,7 @@ import numpy as np
 from dprime.data.account import InputFile
 from dprime.data.trials import Table, Trials
 from dprime.errors import listing, option
-from dprime.tasks.measures.areas import empirical_area
+from dprime.tasks.measures.empirical import empirical_area
 
 _CHANCE_BYTES = 200
 

@@ -191,7 +191,7 @@ class Trials:
         if len(codes) and codes.min() < 0:
             raise InputError(
                 f'Column "{name}" is blank for {int(self.count[codes < 0].sum()):,} of {self.trials:,} '
-                f'trials. Fill it in, or keep only the rows where it is filled with --where "{name}".'
+                f"trials. Fill it in, or keep only the rows where it is filled with {option('where', name)}."
             )
         return codes, len(levels)
 

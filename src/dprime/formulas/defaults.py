@@ -30,7 +30,7 @@ def follow_study(
     `crossed` are conditions with which every parameter may vary. `rivals` are those of a comparison, whose
     formulas count as well. Without `unidentified`, nothing is held common for the sake of identification.
     """
-    study, written = data.study, _placed(written, data)
+    study, written = data.study, with_fixed_origin(written, data)
     if not (study.factors or (written.hierarchical and (study.participant or study.item or written.given))):
         return written
     declared = list(dict.fromkeys([*crossed, *study.columns(BIAS, STRENGTH)]))
@@ -45,7 +45,7 @@ def follow_study(
     return replace(whole, given=written.given, given_texts=written.given_texts, notes=notes)
 
 
-def _placed(written: Specification, data: Trials) -> Specification:
+def with_fixed_origin(written: Specification, data: Trials) -> Specification:
     """With the criterion measured from what stays put while sensitivity varies."""
     study, named = data.study, written.named
     wanted = []

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from dprime.data.counting.matching import regrouping
+from dprime.data.counting.matching import in_categories
 from dprime.errors import InputError, listing, option
 from dprime.formulas.specification import Specification, specify
 from dprime.formulas.syntax import spelt
@@ -120,7 +120,7 @@ def _order(study: Scenario, null: Specification) -> tuple[int, ...]:
     task, theirs = study.task, null.model.definition.categories
     if theirs == task.categories:
         return ()
-    places = regrouping(task.categories, len(task.answers) if task.has_roc else None, theirs)
-    if places is None or len(task.categories) != len(theirs):
+    matched = in_categories(task, theirs)
+    if matched is None or len(task.categories) != len(theirs):
         raise InputError(f"{null.model.name} and {study.model.name} must have the same categories.")
-    return tuple(places.argsort().tolist())
+    return tuple(matched[0].argsort().tolist())

@@ -49,12 +49,7 @@ class Sampling:
     def posteriors(self, layout: Allocation, replicates: Replicates) -> Iterator[Posterior]:
         seeds = [int(generator.integers(2**31)) for generator in replicates.generators(Purpose.SAMPLER)]
         for counts, seed in zip(layout.draw(replicates).counts, seeds, strict=True):
-            posterior = sample_problem(
-                self.problem(layout, counts), draws=self.draws, seed=seed, level=self.level
-            )
-            if posterior.interrupted:  # it keeps its draws so far, which are no replicate
-                raise KeyboardInterrupt
-            yield posterior
+            yield sample_problem(self.problem(layout, counts), draws=self.draws, seed=seed, level=self.level)
 
 
 def planned_sampling(
@@ -79,7 +74,6 @@ def _stacked(rows: list[Arrays]) -> Arrays:
 class PosteriorRecovery(Job):
     """Of the population's natural values, and of its SDs and correlations."""
 
-    lock_share: ClassVar[float] = 0.5
     cells: ClassVar[int] = _CELLS
     units: ClassVar[int] = 1
 
@@ -142,7 +136,6 @@ class PosteriorRecovery(Job):
 
 @dataclass(frozen=True, eq=False)
 class PosteriorTesting(ContrastTesting):
-    lock_share: ClassVar[float] = 0.5
     cells: ClassVar[int] = _CELLS
 
     sampling: Sampling

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dprime.tasks import choice, detection, remember_know, source_memory
+from dprime.tasks import choice, detection, lineup, psychometric, remember_know, sensory, source_memory
 from dprime.tasks.task import Task
 
 TASKS: list[type[Task]] = [
@@ -13,6 +13,9 @@ TASKS: list[type[Task]] = [
     choice.Ranking,
     remember_know.RememberKnow,
     source_memory.SourceMemory,
+    *lineup.TASKS,
+    *sensory.TASKS,
+    *psychometric.TASKS,
 ]
 
 

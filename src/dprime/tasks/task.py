@@ -26,6 +26,8 @@ class Task:
     name: ClassVar[str] = "tree"
     has_roc: ClassVar[bool] = False  # noise and signal, with the same answers from sure noise to sure signal
     has_measures: ClassVar[bool] = False
+    measure_symbols: ClassVar[Mapping[str, str]] = {}  # how measures of its own print; the main one first
+    measure_options: ClassVar[tuple[str, ...]] = ()  # the names that `measures` takes in its `options`
     layouts: ClassVar[tuple[Layout, ...]] = ()  # the sets of columns by which its data are known
     layouts_on_request: ClassVar[tuple[Layout, ...]] = ()  # further ones, for when a model asks for this task
     count_names: ClassVar[Mapping[str, str]] = {}  # for each category, the usual names of a column of counts
@@ -142,3 +144,7 @@ class Task:
     def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
         """The classical measures of each row of (rows, categories)."""
         raise InputError(f"There are no classical measures for {self.description}.")
+
+    def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        """Sentences that say how its own measures were computed."""
+        return ()

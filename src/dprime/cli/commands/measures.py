@@ -4,6 +4,7 @@ import typer
 
 from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import LevelOption, PoolOption
+from dprime.cli.model_options import model_settings
 from dprime.cli.printing import JsonOption, OutputOption, show
 
 
@@ -42,14 +43,18 @@ def measures(
     metad_padding: Annotated[
         bool, typer.Option("--metad-padding", help="For meta-d′, add 1/K to each count of K ratings.")
     ] = False,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="An option that only this task has. Repeatable."),
+    ] = None,
     level: LevelOption = 0.95,
     pool: PoolOption = False,
     as_json: JsonOption = False,
     output: OutputOption = None,
 ) -> None:
     """d′, bias, areas, meta-d′ and the other classical measures."""
-    from dprime.data.counting.matching import ACCURACY
     from dprime.inference.measures import measures as compute
+    from dprime.tasks.choice import ACCURACY
 
     result = compute(
         source.read(ACCURACY if (alternatives or 0) > 2 else None),
@@ -59,6 +64,7 @@ def measures(
         yes_from=yes_from,
         metad_criterion=metad_criterion,
         metad_padding=metad_padding,
+        options=model_settings(None, None, option),
         level=level,
         pool=pool,
     )

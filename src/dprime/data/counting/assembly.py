@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dprime.data import names
 from dprime.data.account import Account, counted
 from dprime.data.counting import people
 from dprime.data.counting.coding import Coding
 from dprime.data.counting.options import Options, items
+from dprime.data.counting.selection import holding
 from dprime.data.dataset import Data
 from dprime.data.tables.labels import labelled, quoted
 from dprime.data.tables.sheet import Sheet
@@ -21,6 +23,7 @@ def assembled(coding: Coding, options: Options, origin: Account) -> Data:
     sheet, category, count, confidence = coding.sheet, coding.category, coding.count, coding.confidence
     participant = people.find_participant(coding, options)
     rows = sheet.frame.drop(columns=[name for name in coding.roles if name not in coding.conditions])
+    rows, blanked = _without_declared_missing(rows, sheet)
     if len(parts := items(",".join(options.participants), sheet.columns)) > 1:
         # An ID that needs its group names nobody by itself, and "participant" must mean the person.
         own = [name for name in rows if name != participant and names.find_column(name, parts)]
@@ -41,7 +44,7 @@ def assembled(coding: Coding, options: Options, origin: Account) -> Data:
     if not len(count):
         raise sheet.error("all counts are 0, so there are no trials.")
     participant = participant if participant in rows else None
-    reading = [*sheet.notes, *_titles(sheet), *coding.reading]
+    reading = [*sheet.notes, *_titles(sheet), *coding.reading, *blanked]
     if participant is not None:
         origin_of_names = "the files' names" if participant == "file" else f'column "{participant}"'
         how = "one for each row" if is_numbered else f"by {origin_of_names}"
@@ -64,6 +67,21 @@ def assembled(coding: Coding, options: Options, origin: Account) -> Data:
     rows = rows.reset_index(drop=True)
     item = people.find_item(rows, participant, options, coding.roles)
     return Data(rows, category, count, coding.task, participant, account, confidence, item)
+
+
+def _without_declared_missing(rows: pd.DataFrame, sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
+    """In a column that may become a predictor, a code such as 999 must not pass for a value."""
+    sentences = []
+    for column, codes in sheet.declared_missing.items():
+        if column in rows and (is_code := holding(sheet, column, codes)).any():
+            values = rows[column].mask(is_code)
+            rows = rows.assign(
+                **{column: values if sheet.is_measured(column) else values.cat.remove_unused_categories()}
+            )
+            sentences.append(
+                f'In column "{column}", the file declares {quoted(codes)} missing, so they are blanks.'
+            )
+    return rows, sentences
 
 
 def _titles(sheet: Sheet) -> list[str]:

@@ -63,7 +63,3 @@ def in_categories(task: Task, wanted: Categories) -> tuple[np.ndarray, Task] | N
     if task.has_roc and not task.is_rated and (outcomes := yes_no_places(wanted)):
         return np.array(outcomes), new
     return None if (regrouped := new.regrouped(task)) is None else (regrouped, new)
-
-
-def regrouping(have: Categories, ratings: int | None, wanted: Categories) -> np.ndarray | None:
-    return matched[0] if (matched := in_categories(task_for(have), wanted)) else None

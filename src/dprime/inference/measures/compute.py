@@ -1,13 +1,12 @@
 """Classical measures of a data set, pooled or by any columns."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from dprime.checks import checked_level
-from dprime.data.counting.matching import ACCURACY
 from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import check_pooling
@@ -18,6 +17,7 @@ from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.pooled import over_participants
 from dprime.inference.measures.result import Measures
 from dprime.inference.measures.rows import MeasureRows
+from dprime.tasks.choice import ACCURACY
 from dprime.tasks.measures import counted, formulas
 
 CONVENTIONS = ("relative", "absolute")
@@ -32,6 +32,7 @@ def measures(
     yes_from: int | str | None = None,
     metad_criterion: str = "relative",
     metad_padding: bool = False,
+    options: Mapping[str, Any] | None = None,
     fitted: bool = True,
     level: float = 0.95,
     pool: bool = False,
@@ -46,6 +47,7 @@ def measures(
         yes_from: The first rating that is a "yes", as the data have it. By default the upper half are.
         metad_criterion: "relative" or "absolute", as in the model `metad`.
         metad_padding: Add 1/K to each of the 2K counts for meta-d′, as other software does.
+        options: Those that only this task has, such as a lineup's `base_rate`.
         fitted: False leaves out d_a, A_z and meta-d′, which need a model.
         level: Of the intervals.
         pool: Allow summing over a column whose levels differ in their share of signal trials.
@@ -56,6 +58,8 @@ def measures(
     if metad_criterion not in CONVENTIONS:
         raise unknown("convention for meta-d′", metad_criterion, CONVENTIONS)
     data = _suited(data, alternatives)
+    for name in (options or {}).keys() - data.task.measure_options:
+        raise unknown("option of these measures called", name, data.task.measure_options)
     columns = tuple(data.columns(by))
     data = with_study(data, columns)
     if not pool:
@@ -69,6 +73,7 @@ def measures(
         "metad_criterion": metad_criterion,
         "metad_padding": metad_padding,
         "level": level,
+        "options": dict(options or {}),
     }
     began = time.perf_counter()
     asked = counted.MeasureSettings.of(settings, answers=data.task.answers, fit=fit_rows if fitted else None)
@@ -104,6 +109,8 @@ def _suited(source: Any, alternatives: int | None) -> Data:
     if alternatives is not None and alternatives > 2:
         return as_data(source, ACCURACY)
     data = to_data(source)
-    if data.categories == ACCURACY or (alternatives and not data.task.has_roc):
+    if alternatives and not data.task.has_roc:
         return as_data(data, ACCURACY)
+    if data.task.has_measures and not data.task.has_roc:
+        return as_data(data, data.categories)
     return as_data(data, sliders=True)

@@ -76,8 +76,18 @@ class Measures(Result):
     @property
     def symbols(self) -> dict[str, str]:
         """The measures that these data have, with the symbols that they are printed as."""
-        return {
-            name: symbol for part in TITLES.values() for name, symbol in part.items() if name in self.values
+        return {name: symbol for part in self._titled.values() for name, symbol in part.items()}
+
+    @property
+    def _titled(self) -> dict[str, dict[str, str]]:
+        task = self.data.task
+        own = {"Measures": task.measure_symbols} if task.measure_symbols else TITLES
+        found = {
+            title: {n: symbol for n, symbol in part.items() if n in self.values}
+            for title, part in own.items()
+        }
+        return {title: part for title, part in found.items() if part} or {
+            "Measures": {n: n for n in self.values}
         }
 
     @property
@@ -162,7 +172,8 @@ class Measures(Result):
 
     def methods(self) -> tuple[str, ...]:
         """Sentences that say how the measures were computed."""
-        settings, task, text = self.settings, self.data.task, []
+        settings, task = self.settings, self.data.task
+        text = list(task.measure_methods(settings))
         if task.is_rated and "hit_rate" in self.values:
             text.append(f"Ratings from {self.yes_rating} to {task.answers[-1]} count as yes.")
         if settings["alternatives"] and task.has_roc:
@@ -227,8 +238,8 @@ class Measures(Result):
 
     def _many_rows(self) -> list[Section]:
         tables = {
-            title: {symbol: self.values[name] for name, symbol in part.items() if name in self.values}
-            for title, part in TITLES.items()
+            title: {symbol: self.values[name] for name, symbol in part.items()}
+            for title, part in self._titled.items()
         }
         if sum(map(len, tables.values())) <= 12:
             tables = {"Measures": {symbol: self.values[name] for name, symbol in self.symbols.items()}}

@@ -11,8 +11,9 @@ from dprime.data.dataset import Data
 from dprime.data.tables.labels import coded
 from dprime.data.trials import Table, renumbered
 from dprime.inference.differences.jackknife import Jackknife
-from dprime.tasks.measures import areas, counted, fitted
+from dprime.tasks.measures import counted, fitted
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
+from dprime.tasks.measures.empirical import empirical_area
 
 MAX_REFITS = 2000  # beyond which units are left out in groups
 _LEAST_GROUPS = 50
@@ -89,7 +90,7 @@ class MeasureRows:
             category = data.task.is_right(trials.category) * _SLIDER_STEPS + step
             counts = _counted(row, category, trials.count, (len(self.counts), 2 * _SLIDER_STEPS))
             found |= replace(trials, category=category).left_out(
-                counts, lambda x: {"type2_auc": areas.empirical_area(*np.hsplit(x, 2))}, of_slider
+                counts, lambda x: {"type2_auc": empirical_area(*np.hsplit(x, 2))}, of_slider
             )
         return found
 

@@ -1,5 +1,6 @@
 """Format 1, which mirrored the classes of its day, to the records of format 2."""
 
+import re
 from typing import Any
 
 from dprime.data.study import BIAS, CONDITION
@@ -42,6 +43,8 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
 
 def _task(categories: list[str], account: dict[str, Any]) -> Entry:
     scale = account["scale"]
+    if all(numbered := [re.fullmatch(r"[a-z_]+(\d+)", label) for label in scale]):  # columns such as r1
+        scale = [match[1] for match in numbered if match]
     fields = {
         "kind": task_for(categories).name,
         "categories": categories,

@@ -132,7 +132,8 @@ RECORDS = {
     ),
     "power": Record(
         "planning.results.power:Power",
-        "study null formulas analysis alpha target replicates seed designs trials_needed formula_notes",
+        "study null formulas formula_notes analysis measure alpha target replicates seed designs "
+        "trials_needed",
     ),
     "report_settings": Record(
         "reporting.settings:Settings",

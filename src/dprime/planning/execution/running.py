@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from dprime.progress import progress_bar
 
 MAX_JOBS = 1024
 _REMOTE_WINDOW = 256
-_REPLICATES, _SAMPLED_REPLICATES = 1000, 100
+_REPLICATES = 1000
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,15 @@ class Running:
     progress: bool = True
 
     @classmethod
-    def of(cls, options: dict[str, Any], *, sampled: bool = False) -> tuple["Running", dict[str, Any]]:
-        """The checked settings, and those of the options that are not about running."""
-        names = [field.name for field in fields(cls)]
-        own = {name: options[name] for name in names if options.get(name) is not None}
+    def only(cls, options: dict[str, Any]) -> "Running":
+        """The checked settings, where None stands for the default."""
+        own = {name: value for name, value in options.items() if value is not None}
         if len(own.keys() & {"jobs", "executor", "scheduler"}) > 1:
             given = listing(option(name) for name in ("jobs", "executor", "scheduler") if name in own)
             raise InputError(f"Give only one of {given}: each says where the work runs.")
         if not (isinstance(address := own.get("scheduler", "address"), str) and address.strip()):
             raise InputError(
-                f"{option('scheduler')} takes the address that `dask scheduler` prints, which begins with tcp://."
+                f"{option('scheduler')} takes the address that `dask scheduler` prints, as in tcp://…."
             )
         whole_number(own.get("jobs", 1), "The number of jobs", 1, MAX_JOBS)
         if "executor" in own and not isinstance(own["executor"], Executor):
@@ -57,16 +56,9 @@ class Running:
         if "seed" not in own and "resume" in own:
             own["seed"] = stored_settings(Path(own["resume"])).get("seed")
         own["seed"] = chosen_seed(own.get("seed"))
-        replicates = own.get("replicates", _SAMPLED_REPLICATES if sampled else _REPLICATES)
+        replicates = own.get("replicates", _REPLICATES)
         own["replicates"] = whole_number(replicates, "The number of replicates", 2, MAX_REPLICATES)
-        return cls(**own), {name: value for name, value in options.items() if name not in names}
-
-    @classmethod
-    def only(cls, options: dict[str, Any]) -> "Running":
-        running, others = cls.of(options)
-        if others:
-            raise TypeError(f"unexpected keyword argument {next(iter(others))!r}")
-        return running
+        return cls(**own)
 
     def run(
         self,

@@ -16,7 +16,7 @@ from dprime.engine.calculus import symbols_in
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import NUMBER
 from dprime.errors import InputError, listing, option, unknown
-from dprime.formulas.defaults import _placed
+from dprime.formulas.defaults import with_fixed_origin
 from dprime.formulas.reach import reaches
 from dprime.formulas.specification import Specification
 from dprime.formulas.syntax import listed
@@ -82,7 +82,7 @@ def make_scenario(
             "trials, and one of the two to have no levels."
         )
     data = plan.data(task, conditions)
-    specification = _placed(as_written(model, data, (), design.get("restrict", ()), named), data)
+    specification = with_fixed_origin(as_written(model, data, (), design.get("restrict", ()), named), data)
     model, table = specification.model, _starting_values(specification, conditions, fitted)
     _set_values(specification, conditions, table, given)
     if thresholds is not None:

@@ -8,14 +8,8 @@ from scipy.special import expit, logit
 
 from dprime.checks import checked_level
 from dprime.errors import InputError
+from dprime.tasks.measures.empirical import empirical_area
 from dprime.tasks.measures.formulas import as_counts, as_rates, quietly
-
-
-def empirical_area(noise: np.ndarray, signal: np.ndarray) -> np.ndarray:
-    """The chance that a signal trial is rated above a noise trial, ties counting half; on the last axis."""
-    noise, signal = np.asarray(noise, float), np.asarray(signal, float)
-    with np.errstate(invalid="ignore"):
-        return (signal * (noise.cumsum(-1) - noise / 2)).sum(-1) / (noise.sum(-1) * signal.sum(-1))
 
 
 def as_classes(noise: ArrayLike, signal: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

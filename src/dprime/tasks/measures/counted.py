@@ -41,10 +41,11 @@ class MeasureSettings:
     level: float
     answers: Sequence[str]  # as the data have them
     fit: FitRows | None  # None leaves out the measures that need a model
+    options: Mapping[str, Any] = field(default_factory=dict)  # those of the task
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], **others: Any) -> "MeasureSettings":
-        return cls(**{one.name: (others | dict(settings))[one.name] for one in fields(cls)})
+        return cls(**others, **{one.name: settings[one.name] for one in fields(cls) if one.name in settings})
 
     @property
     def z(self) -> float:

@@ -1,0 +1,5 @@
+"""Eyewitness lineups."""
+
+from dprime.tasks.task import Task
+
+TASKS: tuple[type[Task], ...] = ()

@@ -1,0 +1,5 @@
+"""Psychometric functions."""
+
+from dprime.tasks.task import Task
+
+TASKS: tuple[type[Task], ...] = ()

@@ -1,0 +1,5 @@
+"""Sensory tests."""
+
+from dprime.tasks.task import Task
+
+TASKS: tuple[type[Task], ...] = ()
