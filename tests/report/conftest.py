@@ -7,6 +7,11 @@ LABELS = {"deep": "<b>x</b>", "shallow": "=1+1", "p01": "50%_a", "p02": "$x$"}
 COLUMN = "it's <i>a</i> & b"
 
 
+@pytest.fixture
+def cases(shared_data):
+    return shared_data.parent / "cases"
+
+
 @pytest.fixture(scope="session")
 def trials():
     """The simulated example's first five participants."""

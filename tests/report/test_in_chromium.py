@@ -4,6 +4,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
+import dprime as dp
+
 from ..explorer.driving import DESKTOP, NO_BROWSER, launch
 
 PAPER_WIDTH = 665  # A4 less the margins, in pixels
@@ -61,6 +63,15 @@ def test_nothing_runs_over_the_edge(page, media, width):
     page.emulate_media(media=media)
     page.set_viewport_size({"width": width, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_long_labels_keep_every_printed_table_on_the_paper(page, cases, tmp_path):
+    dp.report(cases / "long_labels.csv", tmp_path / "long.html", by="condition", models="evsd", draws=20)
+    own = page.context.browser.new_page(viewport={"width": PAPER_WIDTH, "height": 800})
+    own.emulate_media(media="print")
+    own.goto((tmp_path / "long.html").as_uri())
+    assert max(own.evaluate("[...document.querySelectorAll('table')].map(t => t.offsetWidth)")) <= PAPER_WIDTH
+    assert "semantic_encoding_immediate" in own.inner_text("#table-measures")
 
 
 def test_a_table_downloads(page, tmp_path):

@@ -24,7 +24,7 @@ def test_one_table_has_no_ranking_and_says_why(one_table):
 
 
 def test_two_participants_are_too_few_to_sample(trials):
-    report = dp.report(trials[trials["participant"] <= "p02"], models="evsd")
+    report = dp.report(dp.read(trials[trials["participant"] <= "p02"], item=False), models="evsd")
     assert report.posterior is None
     assert "the data have 2" in report.left_out["Hierarchical fit"]
     assert "item and condition" in report.left_out["Comparison of conditions"]
@@ -49,22 +49,24 @@ def test_awkward_counts_are_flagged(data, said):
 
 def test_conditions_within_participants_get_slopes(awkward):
     condition = "C(`it's <i>a</i> & b`)"
-    assert formulas(awkward)["d"] == f"1 + {condition} + (1 + {condition} | file)"
-    assert formulas(awkward)["delta1"] == f"1 + {condition} + (1 | file)"
+    assert formulas(awkward)["d"] == f"{condition} + ({condition} | file)"
+    assert formulas(awkward)["delta1"] == f"{condition} + (1 | file)"
 
 
 def test_many_conditions_vary_within_participants_without_slopes(trials):
     frame = trials.assign(block=np.arange(len(trials)) // 16 % 10)
-    report = dp.report(frame, by="block", models="evsd", draws=20)
-    assert formulas(report)["d"] == "1 + C(block) + (1 | participant) + (1 | participant:block)"
-    assert list(report.tables["measures"].columns) == ["block", "H", "F", "d′", "c", "area"]
+    report = dp.report(dp.read(frame, item=False), by="block", models="evsd", draws=20)
+    assert formulas(report)["d"] == "C(block) + (1 | participant) + (1 | participant:block)"
+    printed = report.chapters[2].blocks[0].printed
+    assert list(printed.columns) == ["block", "H", "F", "d′", "c", "area"]
     assert len(report.plot("participants").axes[0].texts) == 5 * 10
 
 
 def test_groups_get_no_slopes_and_a_users_formula_stands(trials):
     frame = trials.assign(group=np.where(trials["participant"] < "p03", "a", "b"))
-    report = dp.report(frame, by=["group", "participant"], models="evsd", formulas="bias ~ 1", draws=20)
-    assert formulas(report)["d"] == "1 + C(group) + (1 | participant)"
+    data = dp.read(frame, item=False)
+    report = dp.report(data, by=["group", "participant"], models="evsd", formulas="bias ~ 1", draws=20)
+    assert formulas(report)["d"] == "C(group) + (1 | participant)"
     assert formulas(report)["bias"] == "1"
     assert report.tables["differences"]["df"].dtype == float  # Welch's
     assert "not yet reliable" in report.text
@@ -129,5 +131,5 @@ def test_data_that_support_nothing_are_refused(trials):
         dp.report([1, 0, 0, 0])
     with pytest.raises(dp.InputError, match="no conditions"):
         dp.report(trials.assign(site="here"), by="site")
-    with pytest.raises(dp.InputError, match="--model"):
+    with pytest.raises(dp.InputError, match="models="):
         dp.report([5, 6, 7])

@@ -1,5 +1,7 @@
 """Reports on the public data, against published fits, other samplers' posteriors and plain pandas."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -49,6 +51,7 @@ def test_base_rates_move_only_the_bias(shared_data):
     estimates = report.tables["estimates"].query("model == 'ght'").set_index("parameter")["estimate"]
     assert list(estimates[["ds", "dn"]]) == pytest.approx([0.5561, 0.4450], abs=1e-4)
     assert "Only the response bias was free to vary with percent_old." in report.text
+    assert "to move only the bias, yet d′ differs with it" in " ".join(report.to_dict()["warnings"])
 
 
 def test_arnold(shared_data):
@@ -58,6 +61,10 @@ def test_arnold(shared_data):
     assert_posterior(report, "fixed", means)
     assert_posterior(report, "sd", {"D3": (0.324, 0), "d2": (1.31, 0.005), "b": (0.467, 0), "g": (0.896, 0)})
     assert list(report.tables["inputs"]["file"]) == [data.name, model.name]
+    assert "(1 | p | participant)" in report.html
+    for table in ("posterior", "diagnostics", "priors"):
+        names = set(", ".join(report.tables[table]["parameter"]).split(", "))
+        assert names == {"D1 = D2 = D3", "d1 = d2", "a = g", "b"}
 
     report = dp.report(data, by="group", models=model, restrict=TREE_RESTRICTIONS, hierarchical=False)
     assert list(report.tables["fit-by-condition"]["G²"]) == pytest.approx([2.3664, 1.9965], abs=1e-4)
@@ -109,11 +116,35 @@ def test_hellmann(shared_data):
         frame, frame["stimulus"] == 90, frame["response"] == 90, ["participant", "soa_ms"]
     ).unstack()
     test = stats.ttest_rel(each[133.3], each[8.3])
-    assert f"t(15) = {test.statistic:.2f}, p < .001" in report.text
-    row = report.tables["measures"].set_index("measure").loc["d′"]
-    assert row["33.3"] == f"{each[33.3].mean():.2f} ({each[33.3].std():.2f})"
+    assert f"t(15) = {test.statistic:.2f}, p < .001" in replace(report, uses_contrast=False).text
+    assert "distortion of the measures by rates near 0 or 1" in report.text
+    assert f">{each[33.3].mean():.2f} ({each[33.3].std():.2f})<" in report.html
+    row = report.tables["measures"].set_index(["measure", "soa_ms"]).loc["d′, sensitivity", "33.3"]
+    assert list(row) == pytest.approx([each[33.3].mean(), each[33.3].std(), 16])
     assert report.model == "metad"
     assert "Maniscalco, B., & Lau, H. (2012)" in report.text
+
+
+def test_hellmann_by_strength(shared_data):
+    data = dp.read(shared_data / "hellmann2023_confidence_trials.csv", signal=90)
+    report = dp.report(data, strength_by="soa_ms", models="evsd", hierarchical=False)
+    estimates = report.tables["estimates"].set_index("parameter")["estimate"]
+    assert abs(estimates["d[soa_ms=8.3]"]) < 0.1  # accuracy is at chance
+    assert "bias" in estimates
+    assert "criterion" not in estimates
+    assert "The answer and the confidence in it were folded into 10 ratings" in report.text
+    assert "meta-d′ stands in place of the M-ratio" in report.text
+    assert "overall test of meta-d′" not in report.text  # 3 of the 16 have one in every condition
+    assert "--strength-by soa_ms" in report.command
+
+
+def test_franken(shared_data):
+    report = dp.report(shared_data / "franken1992_readers.csv", by="treatment", models="evsd", draws=20)
+    row = report.tables["differences"].set_index("quantity").loc["area"]
+    assert list(row[["difference", "df", "p"]]) == pytest.approx([-0.010855, 3, 0.1188], abs=1e-4)
+    assert "(n = 4; Obuchowski & Rockette, 1995)" in report.text
+    assert "Hillis, S. L. (2007)" in report.text
+    assert "d + criterion ~ C(treatment) + (C(treatment) | reader) + (C(treatment) | case)" in report.html
 
 
 def test_one_table(one_table):

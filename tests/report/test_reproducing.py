@@ -77,7 +77,9 @@ def test_a_frame_and_model_objects_travel_with_the_page(cli, trials):
     Path("mine.eqn").unlink()
     links = re.findall(r'download="([^"]+)" href="data:application/octet-stream;base64,([^"]+)"', report.html)
     assert (
-        [name for name, _ in links] == list(report.tables["inputs"]["file"]) == ["model-2.json", "counts.csv"]
+        [name for name, _ in links]
+        == list(report.tables["inputs"]["file"])
+        == ["model-2.json", "report-data.csv"]
     )
     for name, content in links:
         Path(name).write_bytes(base64.b64decode(content))
@@ -92,6 +94,21 @@ def test_confidence_from_a_frame_stays_confidence(cli, trials):
     report = dp.report(frame.drop(columns="rating"))
     report.export(".", "csv")
     assert "metad" in report.comparison.names
+    for other in again(cli, report):
+        assert_same_numbers(report, other)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "by"),
+    [
+        ("shared_lures", {}, "study"),
+        ("three_classes", {"signal": "target", "noise": ["lure", "foil"]}, "stimulus"),
+    ],
+)
+def test_a_frame_with_a_shared_class_travels_with_the_page(cli, cases, name, options, by):
+    report = dp.report(dp.read(pd.read_csv(cases / f"{name}.csv"), **options), by=by)
+    written = report.export(".", "csv")
+    assert len({path.name for path in written}) == len(written)
     for other in again(cli, report):
         assert_same_numbers(report, other)
 

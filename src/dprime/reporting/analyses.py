@@ -5,16 +5,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from dprime.data.account import InputFile
 from dprime.data.dataset import Data
 from dprime.data.study import Study
 from dprime.inference.comparison.result import Comparison
+from dprime.inference.conditions import combinations
+from dprime.inference.differences import Differences, differences, paired_t
 from dprime.inference.fits import Fits
 from dprime.inference.measures import Measures
 from dprime.inference.posterior.checks import PredictiveCheck
 from dprime.inference.posterior.result import Posterior
+from dprime.reporting.parameters import leading_estimates, posterior_differences
 from dprime.reporting.settings import Settings
+from dprime.reporting.wording import joined_levels
+
+ALPHA = 0.05
+_CLOSE_AIC = 10  # by Burnham and Anderson's rule of thumb, a model further behind has no support
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +39,8 @@ class Analyses:
     left_out: Mapping[str, str]
     model_files: tuple[InputFile, ...]
     enclosed: Mapping[str, str]  # by file name, the models that came from no file
+    # Whether conditions are compared by `Measures.contrast`, or by the plain tests of earlier saved reports.
+    uses_contrast: bool = False
 
     @property
     def study(self) -> Study:
@@ -45,10 +55,14 @@ class Analyses:
         return self.comparison[self.model]
 
     @property
+    def is_tested(self) -> bool:
+        """Whether the data leave any model a degree of freedom, or the user set models against each other."""
+        return bool(self.comparison.values("df").any()) or len(self.settings.models) > 1
+
+    @property
     def has_contest(self) -> bool:
         """Whether there are rivals, and the data can tell them apart."""
-        testable = bool(self.settings.models) or bool(self.comparison.values("df").any())
-        return testable and len(self.comparison.names) > 1
+        return self.is_tested and len(self.comparison.names) > 1
 
     @property
     def ranking(self) -> list[str]:
@@ -56,7 +70,94 @@ class Analyses:
         aic = self.comparison.values("aic").sum(axis=1).round(3) * self.has_contest
         return [self.comparison.names[place] for place in np.argsort(aic, kind="stable")]
 
+    def close_rivals(self, name: str) -> list[str]:
+        """Those that it does not clearly beat: by a margin in summed AIC, and across participants."""
+        groups, people = self.comparison[name].groups, self.study.people
+        aic = pd.DataFrame(self.comparison.values("aic").T, columns=self.comparison.names)
+        each = aic.groupby(combinations(groups, people)[0]).sum()
+        return [
+            other
+            for other in self.ranking
+            if other != name
+            and (
+                (each[other] - each[name]).sum() < _CLOSE_AIC
+                or paired_t(*each[[other, name]].to_numpy().T).p >= ALPHA
+            )
+        ]
+
     @cached_property
     def check(self) -> PredictiveCheck | None:
         """The posterior predictive check."""
         return None if self.posterior is None else self.posterior.check()
+
+    @cached_property
+    def statistics(self) -> pd.DataFrame:
+        return by_aic(self.comparison)
+
+    @property
+    def unit(self) -> str:
+        """What one fit is of, in the plural."""
+        if not self.study.participant:
+            return "conditions"
+        is_split = any(f.within_participants for f in self.study.factors if f.column in self.comparison.by)
+        return "participant-by-condition cells" if is_split else "participants"
+
+    @cached_property
+    def key_measures(self) -> dict[str, str]:
+        """Those that a paper quotes, with their symbols; the main one first."""
+        if (measures := self.measures) is None:
+            return {}
+        known = [name for name in measures.symbols if np.isfinite(measures[name]).any()]
+        wanted = ["dprime", "c", *["auc"] * self.data.task.is_rated] if "dprime" in known else ["auc", "d_a"]
+        if self.factors and set(self.factors) <= set(self.study.shared):
+            known = [name for name in known if name != "c"]  # with one criterion, c only mirrors d′
+        if self.data.task.has_confidence:
+            wanted.append("metad" if np.any(measures.values.get("dprime_near_zero")) else "mratio")
+        return {name: measures.symbols[name] for name in wanted if name in known}
+
+    @cached_property
+    def described(self) -> dict[str, pd.DataFrame]:
+        """Each measure's mean, n and `spread` by condition: the SD, or one observer's standard error."""
+        if (measures := self.measures) is None:
+            return {}
+        found = {}
+        for name, rows in measures.summary().groupby("measure", sort=False):
+            spread = rows["sd"] if self.study.participant else measures.values.get(f"{name}_se", np.nan)
+            found[name] = rows[["mean", "n"]].assign(
+                spread=spread, condition=joined_levels(rows, self.factors)
+            )
+        return found
+
+    @cached_property
+    def differences(self) -> Differences | None:
+        """Classical tests of the key measures; without those or a posterior, of the model's estimates."""
+        measures, symbols, fits = self.measures, self.key_measures, self.fits
+        if measures is None:
+            if self.posterior is not None or not set(self.factors) & set(fits.by):
+                return None
+            value, se = fits.estimates.value, fits.estimates.se
+            values = {title: (value[:, k], se[:, k]) for k, title in leading_estimates(fits).items()}
+            return differences(fits.groups, values, self.study)
+        if not (self.factors and symbols):
+            return None
+        if not self.uses_contrast:
+            values = {symbol: (measures[name], measures[f"{name}_se"]) for name, symbol in symbols.items()}
+            return differences(measures.table.cells, values, self.study)
+        found = measures.contrast(list(symbols))
+        pairs, overall = (frame.replace({"measure": symbols}) for frame in (found.pairs, found.overall))
+        return Differences(pairs, overall, found.means, found.notes)
+
+    @cached_property
+    def posterior_differences(self) -> pd.DataFrame | None:
+        return None if self.posterior is None else posterior_differences(self.posterior)
+
+    @property
+    def posterior_doubts(self) -> tuple[str, ...]:
+        """What stands beside the posterior's status, whether or not the chains converged."""
+        return (*self.posterior.caveats, *self.check.failures) if self.posterior and self.check else ()
+
+
+def by_aic(comparison: Comparison) -> pd.DataFrame:
+    """Each model's row of sums, by name, from the lowest AIC up."""
+    frame = comparison.to_frame().set_index("model", drop=False)
+    return frame.sort_values("aic", key=lambda aic: aic.round(3), kind="stable")

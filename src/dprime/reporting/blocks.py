@@ -47,6 +47,11 @@ class ReportTable:
     note: str = ""
     look: str = ""
     shown: bool = True  # a long table is only offered as a file
+    packed: pd.DataFrame | None = None  # a layout for reading that joins numbers into text, as "1.20 (0.31)"
+
+    @property
+    def printed(self) -> pd.DataFrame:
+        return self.frame if self.packed is None else self.packed
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,11 +41,11 @@ def _table_bytes(table: ReportTable, extension: str) -> bytes:
         return csv_bytes(table.frame)
     if extension == "xlsx":
         return xlsx_bytes({"Table": table.frame})
-    section = Section(table.caption, text=(table.note,) if table.note else (), table=table.frame)
+    section = Section(table.caption, text=(table.note,) if table.note else (), table=table.printed)
     return (as_markdown if extension == "md" else as_latex)([section]).encode()
 
 
-def _files(block: Block, Chapter, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def _files(block: Block, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     if isinstance(block, ReportTable):
         # The long tables are for further analysis, and would fit no page.
         suitable = _TABLES if block.shown else _TABLES[:2]

@@ -1,6 +1,10 @@
 """The study that a report follows, from the columns that its settings name."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
 
 from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates, check_pooling
@@ -32,6 +36,40 @@ def with_factors(data: Data, settings: Settings) -> Data:
     if not settings.pool:
         check_pooling(data, [*data.study.people, *data.study.columns()])
     return data
+
+
+def file_orders(data: Data) -> dict[str, list[str]]:
+    """Levels such as low, medium and high, which only the alphabet has sorted, as the file lists them.
+
+    Where participants meet them in different orders, the file's order means nothing.
+    """
+    orders = {}
+    for factor in data.study.factors:
+        levels = list(factor.levels)
+        if (
+            len(levels) > 2
+            and levels == sorted(levels, key=str.lower)
+            and not re.search(r"\d", "".join(levels))
+        ):
+            met = data.rows[[*data.study.people, factor.column]].drop_duplicates()
+            met = met[met[factor.column].isin(levels)]
+            place, order = pd.factorize(met[factor.column])
+            each = pd.Series(place).groupby([*(met[c].to_numpy() for c in data.study.people), 0 * place])
+            if list(order) != levels and each.is_monotonic_increasing.all():
+                orders[factor.column] = list(order)
+    return orders
+
+
+def reordered(data: Data, orders: Mapping[str, Sequence[str]]) -> Data:
+    def ordered(frame: pd.DataFrame) -> pd.DataFrame:
+        own = {c: dict.fromkeys([*orders[c], *frame[c].cat.categories]) for c in orders if c in frame}
+        return frame.assign(**{c: frame[c].cat.set_categories(list(order)) for c, order in own.items()})
+
+    # A model file reads its categories from the sheet again.
+    undecided = data.undecided and replace(
+        data.undecided, sheet=replace(data.undecided.sheet, frame=ordered(data.undecided.sheet.frame))
+    )
+    return replace(data, rows=ordered(data.rows), undecided=undecided)
 
 
 def _is_base_rate(data: Data, column: str, named: Sequence[str]) -> bool:

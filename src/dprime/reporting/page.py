@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
@@ -18,6 +19,7 @@ from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Chapter, Figure, ReportTable
 
 _PIXELS_PER_INCH = 112  # a figure of a journal's page width fills the column
+_LONG_WORD = 16
 _RASTER_DPI = 150  # of what is too dense for vectors, such as traces
 
 
@@ -44,6 +46,15 @@ def _with_options(text: str) -> Markup:
     return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"<code>\g<0></code>", str(escape(text))))
 
 
+def _table(frame: pd.DataFrame) -> Markup:
+    """A long label may break, at an underscore if it can, and so never pushes columns off the paper."""
+
+    def breakable(word: re.Match[str]) -> str:
+        return f'<span class="breaks">{word[0].replace("_", "_<wbr>")}</span>'
+
+    return Markup(re.sub(rf"[^\s<>]{{{_LONG_WORD},}}(?![^<]*>)", breakable, table_html(frame)))
+
+
 def _source(analyses: Analyses) -> str:
     """The data's name."""
     account = analyses.data.account
@@ -67,7 +78,7 @@ def page(analyses: Analyses, chapters: Sequence[Chapter]) -> str:
         "image": _image,
         "csv": _csv,
         "prose": _with_options,
-        "table": table_html,
+        "table": _table,
     }
     source = _source(analyses)
     return templates.get_template("page.html").render(

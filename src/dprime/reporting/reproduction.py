@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.account import Account, InputFile
-from dprime.data.summary import count_frame
 from dprime.reporting.analyses import Analyses
+from dprime.tasks.task import Task
 
-COUNTS_FILE = "counts.csv"
+DATA_FILE = "report-data.csv"  # no table has this name
 _PAGE = "report.html"
 _WIDTH = 96
 _FLAGS = {"models": "model", "formulas": "formula", "priors": "prior", "options": "option"}
@@ -35,36 +35,60 @@ def _columns(analyses: Analyses) -> list[str]:
     return list(dict.fromkeys([*named, *(column for one in specifications for column in one.columns)]))
 
 
-def _counts(analyses: Analyses) -> pd.DataFrame:
+def _own_copy(analyses: Analyses) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The trials that the analyses told apart, in the data's own labels, and the options that read them."""
+    data, task, columns = analyses.data, analyses.data.task, _columns(analyses)
+    keys = [*(data.rows[column] for column in columns), data.category]
+    count = pd.Series(data.count).groupby(keys, observed=True, dropna=False).sum()
+    *levels, category = (count.index.get_level_values(place) for place in range(len(keys)))
+    frame, options = pd.DataFrame(dict(zip(columns, levels, strict=True))), dict[str, Any]()
+
+    def add(role: str, values: Any) -> None:
+        options[role] = role + "_" * (role in frame)
+        frame[options[role]] = values
+
+    if task.has_roc:
+        is_signal, answer = np.divmod(category.to_numpy(), len(task.answers))
+        if own := [column for column in columns if data.account.roles.get(column) == "stimulus"]:
+            options["stimulus"] = own[0]
+        else:
+            add("stimulus", np.array([task.label(name) for name in task.classes])[is_signal])
+        for name, labels in frame[options["stimulus"]].groupby(np.array(task.classes)[is_signal]):
+            options[name] = labels.unique().tolist()
+        for role, scale, labels in _answer_columns(task):
+            add(role, np.array(labels)[answer])
+            options[scale] = list(dict.fromkeys(labels[len(labels) // 2 * (role == "confidence") :]))
+    else:
+        frame["category"] = np.array(task.categories)[category]
+    add("count", count.to_numpy())
+    units = {"participant": data.participant, "item": analyses.study.item}
+    return frame, options | {role: column for role, column in units.items() if column}
+
+
+def _answer_columns(task: Task) -> list[tuple[str, str, Sequence[str]]]:
     """Confidence that was given apart from the answer stays apart, since it decides the usual rivals."""
-    data, table = analyses.data, analyses.data.tabulate(_columns(analyses))
-    if not (data.ratings and data.account.has_confidence):
-        return count_frame(data, table)
-    cell, stimulus, rating = np.indices((len(table.cells), 2, data.ratings)).reshape(3, -1)
-    side = rating - (data.ratings - 1) / 2
-    answers = {
-        "stimulus": np.where(stimulus, "signal", "noise"),
-        "response": np.where(side > 0, "yes", "no"),
-        "confidence": np.ceil(np.abs(side)).astype(int),
-        "count": table.counts.ravel(),
-    }
-    return pd.concat([table.cells.iloc[cell].reset_index(drop=True), pd.DataFrame(answers)], axis=1)
+    if not (task.has_confidence and task.is_rated):
+        return [("response", "scale", task.answers)]
+    # Each label is the answer, a space and the confidence, and either may hold spaces of its own.
+    words = [label.split(" ") for label in task.answers]
+    sides = (words[: len(words) // 2], words[len(words) // 2 :])
+    said = [" ".join(os.path.commonprefix(side)) for side in sides for _ in side]  # noqa: RUF071 - of words
+    sure = [label.removeprefix(f"{answer} ") for answer, label in zip(said, task.answers, strict=True)]
+    return [("response", "scale", said), ("confidence", "confidence_scale", sure)]
 
 
 def enclosures(analyses: Analyses) -> dict[str, bytes]:
     """By name, the inputs that came from no file."""
     files = {name: text.encode() for name, text in analyses.enclosed.items()}
     if not _has_source(analyses.data.account):
-        files[COUNTS_FILE] = _counts(analyses).to_csv(index=False, lineterminator="\n").encode()
+        files[DATA_FILE] = _own_copy(analyses)[0].to_csv(index=False, lineterminator="\n").encode()
     return files
 
 
 def _account(analyses: Analyses) -> Account:
     if _has_source(analyses.data.account):
         return analyses.data.account
-    participant = analyses.data.participant
-    options = {} if participant in (None, "participant") else {"participant": participant}
-    return Account(0, 0, sources=(COUNTS_FILE,), options=options)
+    return Account(0, 0, sources=(DATA_FILE,), options=_own_copy(analyses)[1])
 
 
 def _options(keywords: dict[str, Any]) -> Iterator[list[str]]:
@@ -107,7 +131,7 @@ def code(analyses: Analyses) -> str:
     else:
         reading = _call("data = dp.from_counts", [], {_TYPED[name]: n for name, n in account.options.items()})
     reporting = _call("report = dp.report", ["data"], analyses.settings.given())
-    return "\n".join(["import dprime as dp", "", reading, reporting, f'analyses.save("{_PAGE}")'])
+    return "\n".join(["import dprime as dp", "", reading, reporting, f'report.save("{_PAGE}")'])
 
 
 def _names(files: tuple[InputFile, ...]) -> list[str]:

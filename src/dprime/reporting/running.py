@@ -15,7 +15,7 @@ from dprime.inference.fit import fit_table
 from dprime.inference.measures import measures
 from dprime.inference.setup import apart
 from dprime.models.model import Model
-from dprime.reporting.factors import parsed_formulas, with_factors
+from dprime.reporting.factors import file_orders, parsed_formulas, reordered, with_factors
 from dprime.reporting.result import Report
 from dprime.reporting.sampling import sampled
 from dprime.reporting.settings import Settings, WrittenModel
@@ -29,6 +29,8 @@ def analysed(
     progress: bool,
 ) -> Report:
     data = with_factors(_in_categories(read, rivals, settings), settings)
+    if orders := file_orders(data):
+        read, data = reordered(read, orders), with_factors(reordered(data, orders), settings)
     study, conditions = data.study, data.study.columns(CONDITION)
 
     def fitted(models: Sequence[str | Rival], by: Sequence[str]) -> Comparison:
@@ -69,6 +71,7 @@ def analysed(
         left_out=left_out,
         model_files=tuple(dict.fromkeys(model.file for model in named if model.file)),
         enclosed=dict(model.enclosed for model in named if model.enclosed),
+        uses_contrast=True,
     )
     as_named = [entered(model, None, read, settings.options).specification.model for model in models]
     place = _leading(report, as_named) if place is None else place
@@ -160,8 +163,8 @@ def _unsupported(report: Report) -> dict[str, str]:
     summed = [column for column in report.data.summed_over(study.people) if column != study.item]
     if summed and not study.factors:
         reasons["Comparison of conditions"] = (
-            f"None were named, so trials are summed over {listing(summed, 6)}. To compare the levels of a "
-            f"column, name it with {option('by')}."
+            f"None were named, so trials are summed over {listing(summed, 6)}. Name a condition with "
+            f"{option('by')}, or a covariate in a formula."
         )
     if len(report.comparison.names) == 1:
         reasons["Comparison of models"] = (

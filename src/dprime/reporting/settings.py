@@ -31,7 +31,7 @@ class Settings:
     priors: tuple[str, ...] = ()
     draws: int | None = None
     correction: str = "auto"
-    yes_from: int | None = None
+    yes_from: str | int | None = None
     metad_padding: bool = False
     pool: bool = False
     title: str | None = None

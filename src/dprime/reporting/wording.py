@@ -4,11 +4,20 @@ import math
 import re
 from collections.abc import Sequence
 
+import pandas as pd
 from markupsafe import Markup
 
 from dprime.errors import listing
+from dprime.formulas.grouping import leading_parameters
+from dprime.formulas.specification import Specification
+from dprime.inference.posterior.result import Posterior
+from dprime.models.family import MIDWAY
 from dprime.models.model import Model
+from dprime.models.parameters import Parameter
 from dprime.models.registry import FAMILIES
+from dprime.tasks.task import Task
+
+_NARROW = 0.05
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -18,7 +27,13 @@ def number(value: float, decimals: int = 2) -> str:
 
 
 def interval(lower: float, upper: float) -> str:
-    return f"[{number(lower)}, {number(upper)}]"
+    decimals = 2 + (upper - lower < _NARROW)
+    return f"[{number(lower, decimals)}, {number(upper, decimals)}]"
+
+
+def estimate(value: float, lower: float, upper: float, joint: str = " ") -> str:
+    """With its interval, and with a third decimal where that is narrow."""
+    return joint.join([number(value, 2 + (upper - lower < _NARROW)), interval(lower, upper)])
 
 
 def probability(value: float) -> str:
@@ -29,7 +44,7 @@ def probability(value: float) -> str:
 
 
 def degrees(df: float) -> str:
-    return number(df, 0 if float(df).is_integer() else 1).replace(",", "")
+    return f"{df:.1f}".removesuffix(".0")
 
 
 def series(parts: Sequence[str]) -> Markup:
@@ -37,17 +52,68 @@ def series(parts: Sequence[str]) -> Markup:
     return Markup(listing((Markup.escape(part) for part in parts), most=len(parts)))
 
 
+def spoken(symbol: str) -> str:
+    """A measure's symbol in running text."""
+    return "ROC area" if symbol == "area" else symbol
+
+
+def joined_levels(cells: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    """Each row's levels, as "deep" or "deep / short"."""
+    return [" / ".join(map(str, row)) for row in cells[list(columns)].to_numpy(object)]
+
+
+def meaning(parameter: Parameter, model: Model) -> str:
+    if not _resembles_c(parameter, model):
+        return parameter.meaning
+    return f"{parameter.meaning}, whereas c is measured from midway (d′/2 away, under equal variances)"
+
+
+def _resembles_c(parameter: Parameter, model: Model) -> bool:
+    return parameter.maps_responses and parameter.name != MIDWAY and MIDWAY in model.family.selected_by
+
+
+def criterion_sentence(specification: Specification) -> str:
+    """Readers take a model's criterion for the classical c."""
+    model = specification.model
+    alike = [p for p in leading_parameters(specification) if _resembles_c(p, model)]
+    return "".join(f"The parameter {p.name} is {meaning(p, model)}." for p in alike)
+
+
+def item_sentence(posterior: Posterior) -> str:
+    """Readers wonder why sensitivity can be much larger here than in the other fits."""
+    item, specification = posterior.data.study.item, posterior.specification
+    if item not in specification.columns or not specification.model.definition.densities:
+        return ""
+    return "The unit is the noise that is left once items are modelled, unlike in fits that sum over items."
+
+
+def class_name(task: Task, name: str) -> str:
+    """As the data spell it; a code such as 0 is given its meaning."""
+    label = task.label(name)
+    return label if any(map(str.isalpha, label)) else f"{name} ({label})"
+
+
+def scale_sentence(task: Task) -> str:
+    """What the answers of an ROC mean, in the data's own labels."""
+    if not task.is_rated:
+        return ""
+    noise, signal = (class_name(task, name) for name in task.classes)
+    ends = f"from “{task.answers[0]}” for sure {noise} to “{task.answers[-1]}” for sure {signal}"
+    made = "The answer and the confidence in it were folded into" if task.has_confidence else "The scale had"
+    return f"{made} {len(task.answers)} ratings, {ends}."
+
+
 def is_built_in(model: Model) -> bool:
     return FAMILIES.get(model.name) == model.family
 
 
 def own_options(model: Model) -> list[str]:
-    """Those that differ from the model's defaults and do not follow from the data."""
-    usual, sizes = model.family().options, model.family.sizes
+    """Those that differ from the model's defaults and do not follow from the data or show in a parameter."""
+    usual, implied = model.family().options, (*model.family.sizes, "location")
     return [
         f"{name} = {value}"
         for name, value in model.options
-        if (name, value) not in usual and name not in sizes
+        if (name, value) not in usual and name not in implied
     ]
 
 

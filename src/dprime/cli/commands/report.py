@@ -58,7 +58,7 @@ def report(
         str, typer.Option(metavar="NAME", help="For rates of 0 or 1: auto, loglinear, half or none.")
     ] = "auto",
     yes_from: Annotated[
-        int | None, typer.Option(metavar="RATING", help='The lowest rating that is a "yes".')
+        str | None, typer.Option(metavar="RATING", help='The first rating that is a "yes".')
     ] = None,
     metad_padding: Annotated[
         bool, typer.Option("--metad-padding", help="For meta-d′, add 1/K to each count.")

@@ -10,14 +10,8 @@ import pandas as pd
 from dprime.errors import listing
 from dprime.inference.measures import Measures
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.blocks import Block, Chapter, Figure, Heading, Items, ReportTable
-from dprime.reporting.differences import labelled
-from dprime.reporting.findings import (
-    classical_differences,
-    condition_sizes,
-    described_measure,
-    key_measures,
-)
+from dprime.reporting.blocks import Block, Chapter, Figure, Items, ReportTable
+from dprime.reporting.chapters.differences import difference_blocks
 from dprime.reporting.wording import number
 
 _MOST_COLUMNS = 6
@@ -57,42 +51,53 @@ def _of_one_table(measures: Measures) -> ReportTable:
     return ReportTable("measures", "Classical measures, with standard errors and 95% intervals.", frame)
 
 
+def _summary(measures: Measures) -> pd.DataFrame:
+    return measures.summary().replace({"measure": _titles(measures)}).rename(columns={"sd": "SD"})
+
+
 def _over_participants(measures: Measures) -> ReportTable:
-    frame = measures.summary().replace({"measure": _titles(measures)}).rename(columns={"sd": "SD"})
-    return ReportTable(
-        "measures", "Classical measures over participants.", frame, "n counts those who have a value."
-    )
+    note = "n counts those who have a value."
+    return ReportTable("measures", "Classical measures over participants.", _summary(measures), note)
 
 
 def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
     """Conditions are columns while they fit the page, and beyond that rows, with the key measures only."""
-    study, sizes = analyses.study, condition_sizes(analyses, measures)
-    shown = _titles(measures) if len(sizes) <= _MOST_COLUMNS / 2 else measures.symbols
-    if len(sizes) > _MOST_COLUMNS:
-        wanted = ("hit_rate", "false_alarm_rate", *key_measures(analyses, measures))
+    described, has_people = analyses.described, bool(analyses.study.participant)
+    conditions, sizes = (
+        described["auc"]["condition"],
+        np.max([rows["n"] for rows in described.values()], axis=0),
+    )
+    shown = _titles(measures) if len(conditions) <= _MOST_COLUMNS / 2 else measures.symbols
+    shown = {name: title for name, title in shown.items() if described[name]["n"].any()}
+    if len(conditions) > _MOST_COLUMNS:
+        wanted = ("hit_rate", "false_alarm_rate", *analyses.key_measures)
         shown = {name: symbol for name, symbol in shown.items() if name in wanted}
-    texts, incomplete = [], []
-    for name in shown:
-        rows = described_measure(analyses, measures, name)
-        texts.append(
-            [
-                number(row.mean) + f" ({number(row.spread)})" * bool(np.isfinite(row.spread))
-                for row in rows.itertuples()
-            ]
-        )
-        if study.participant and (rows["n"] < sizes).any():
-            incomplete.append(f"{measures.symbols[name]} {', '.join(map(str, rows['n']))}")
-    conditions = list(rows["condition"])
-    if len(sizes) > _MOST_COLUMNS:
-        header, lines = [" / ".join(study.columns()), *shown.values()], zip(conditions, *texts, strict=True)
+    texts = [
+        [
+            number(row.mean) + f" ({number(row.spread)})" * bool(np.isfinite(row.spread))
+            for row in described[name].itertuples()
+        ]
+        for name in shown
+    ]
+    if len(conditions) > _MOST_COLUMNS:
+        header, lines = [" / ".join(analyses.factors), *shown.values()], zip(conditions, *texts, strict=True)
     else:
         header, lines = ["measure", *conditions], zip(shown.values(), *zip(*texts, strict=True), strict=True)
-    what = "mean (SD) over participants" if study.participant else "estimate (SE)"
-    note = f"Where some participants have no value, n by condition is: {'; '.join(incomplete)}." * bool(
-        incomplete
+    frame, note = _summary(measures), ""
+    if has_people:
+        fewer = [name for name in shown if (described[name]["n"] < sizes).any()]
+        counts = [
+            f"for {measures.symbols[name]}, {', '.join(map(str, described[name]['n']))}" for name in fewer
+        ]
+        note = f"n by condition is {'; '.join([', '.join(map(str, sizes)), *counts])}."
+    else:
+        errors = pd.concat(rows["spread"] for rows in described.values())
+        frame = frame.assign(SD=errors).drop(columns="n").rename(columns={"mean": "estimate", "SD": "SE"})
+    what = "mean (SD) over participants" if has_people else "estimate (SE)"
+    caption = f"Classical measures by {listing(analyses.factors)}: {what}."
+    return ReportTable(
+        "measures", caption, frame, note, "figures", packed=pd.DataFrame(lines, columns=header)
     )
-    caption = f"Classical measures by {listing(study.columns())}: {what}."
-    return ReportTable("measures", caption, pd.DataFrame(lines, columns=header), note, "figures")
 
 
 def _remarks(measures: Measures) -> Iterator[str]:
@@ -115,32 +120,6 @@ def _remarks(measures: Measures) -> Iterator[str]:
             yield f"For {listing(labels)}: {' '.join(texts)}"
 
 
-def difference_blocks(analyses: Analyses) -> list[Block]:
-    found, study = classical_differences(analyses), analyses.study
-    if found is None or found.empty:
-        return []
-    numbers = found[["difference", "lower", "upper", "statistic", "df", "p"]]
-    if not study.participant:
-        numbers, tests = (
-            numbers.drop(columns="df").rename(columns={"statistic": "z"}),
-            "z tests from the standard errors",
-        )
-    else:
-        whole = (numbers["df"].dropna() % 1 == 0).all()
-        numbers = numbers.astype({"df": "Int64"} if whole else {}).rename(columns={"statistic": "t"})
-        kinds = {
-            "paired t tests" if study.factor(c).within_participants else "Welch’s t tests": None
-            for c in found["column"]
-        }
-        tests = listing(kinds)
-    note = f"Two-sided {tests}, not adjusted for their number."
-    caption = "Differences between conditions, the first minus the second, with 95% confidence intervals."
-    return [
-        Heading("Conditions compared"),
-        ReportTable("differences", caption, labelled(found, numbers), note),
-    ]
-
-
 def chapter(analyses: Analyses) -> Chapter | None:
     if (measures := analyses.measures) is None:
         return None
@@ -149,7 +128,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
     else:
         blocks = [_over_participants(measures) if analyses.study.participant else _of_one_table(measures)]
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
-    if len(measures) > 1 and (shown := list(key_measures(analyses, measures))):
+    if len(measures) > 1 and (shown := list(analyses.key_measures)):
         draw = partial(measures.plot, "measures", measures=shown)
         who = "Each participant’s" if analyses.study.participant else "The"
         by = f" by {listing(analyses.factors)}" if analyses.factors else ""

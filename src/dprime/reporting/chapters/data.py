@@ -1,44 +1,61 @@
-"""How the data were read, and what became of every row."""
+"""How the data were read, the study that they make, and what became of every row."""
 
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 import pandas as pd
 
 from dprime.data.account import counted
+from dprime.data.dataset import Data
 from dprime.data.study import BIAS
-from dprime.data.summary import count_frame
 from dprime.errors import listing
+from dprime.inference.posterior.estimates import side_by_side
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Items, ReportTable
+from dprime.reporting.wording import class_name, scale_sentence
 
 
-def _design(analyses: Analyses) -> list[str]:
-    data, study = analyses.data, analyses.study
-    found = list(study.sentences())
+def _design(analyses: Analyses) -> Iterator[str]:
+    data, study, posterior = analyses.data, analyses.study, analyses.posterior
+    yield from study.sentences()
     if rates := [c for c in study.columns(BIAS) if c not in data.columns(analyses.settings.bias_by)]:
-        found.append(
+        yield (
             f"The levels of {listing(rates)} differ in their share of signal trials, so they were taken to "
             "move only the bias."
         )
-    if summed := data.summed_over([*study.people, *study.columns()]):
-        modelled = [c for c in summed if analyses.posterior and c in analyses.posterior.specification.columns]
+    if summed := data.summed_over([*study.people, *analyses.factors]):
+        modelled = [c for c in summed if posterior and c in posterior.specification.columns]
         exception = f", except that the hierarchical fit models {listing(modelled)}" if modelled else ""
-        found.append(f"Trials are summed over {listing(summed)}{exception}.")
-    return found
+        yield f"Trials are summed over {listing(summed)}{exception}."
+
+
+def count_table(data: Data, columns: Sequence[str]) -> pd.DataFrame:
+    """In the data's own words, with a row for each class of an ROC. A shared class stands once."""
+    table, task = data.tabulate(columns), data.task
+    labels, row = data.long_cells(table.cells)
+    category = np.empty(len(labels), int)
+    category[row] = np.arange(row.shape[1])
+    labels, classes = labels.iloc[:, :-1].astype(object), np.array(task.class_of)[category]
+    names = pd.Series([class_name(task, name) for name in classes])
+    if stimulus := [column for column in labels if data.account.roles.get(column) == "stimulus"]:
+        labels = labels.fillna({stimulus[0]: names})
+    elif task.has_roc:
+        labels = side_by_side({}, labels, names.to_frame("class"))
+    headings, keys = task.answers if task.has_roc else task.categories, labels.fillna("(shared)")
+    line = keys.groupby([*keys, classes if task.has_roc else 0 * category], sort=False).ngroup().to_numpy()
+    counts = np.zeros((line.max() + 1, len(headings)), np.int64)
+    np.add.at(counts, (line[row], category[row] % len(headings)), table.counts)
+    numbers = pd.DataFrame(np.column_stack([counts, counts.sum(axis=1)]), columns=[*headings, "total"])
+    return pd.concat(
+        [keys.iloc[np.unique(line, return_index=True)[1]].reset_index(drop=True), numbers], axis=1
+    )
 
 
 def _counts(analyses: Analyses) -> ReportTable:
     data = analyses.data
-    frame = count_frame(data, data.tabulate(analyses.factors))
-    width = data.ratings if (data.ratings or 0) > 2 else len(data.categories)
-    columns, note = list(frame.columns), ""
-    if data.ratings == 2:
-        columns[-4:] = [name.replace("_", " ") for name in columns[-4:]]
-    elif data.ratings:
-        columns[-data.ratings :] = [str(rating) for rating in range(1, data.ratings + 1)]
-        note = f"Ratings run from 1 (sure noise) to {data.ratings} (sure signal)."
-    frame = frame.set_axis(columns, axis=1)
-    frame.insert(frame.shape[1], "total", frame.iloc[:, -(width or 0) :].sum(axis=1), allow_duplicates=True)
     summed = ", summed over participants" if analyses.study.participant else ""
-    return ReportTable("counts", f"Counts of the {counted(data.trials, 'trial')}{summed}.", frame, note)
+    caption = f"Counts of each answer in the {counted(data.trials, 'trial')}{summed}."
+    return ReportTable("counts", caption, count_table(data, analyses.factors), scale_sentence(data.task))
 
 
 def chapter(analyses: Analyses) -> Chapter:

@@ -12,8 +12,8 @@ from dprime.inference.fits import Fits
 from dprime.output.figures import kinds
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Figure, ReportTable, figure_in_parts
-from dprime.reporting.findings import leading_estimates
-from dprime.reporting.wording import is_built_in
+from dprime.reporting.parameters import leading_estimates
+from dprime.reporting.wording import criterion_sentence, is_built_in
 
 _MOST_DRAWN = 4
 _ROWS_ON_A_PAGE = 3
@@ -49,7 +49,7 @@ def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
 
 def _pages(analyses: Analyses) -> list[dict[str, list[str]] | None]:
     """With ratings each condition gets a row of panels, and a page has room for few."""
-    if analyses.data.ratings == 2 or not analyses.factors:
+    if not analyses.data.task.is_rated or not analyses.factors:
         return [None]
     cells = analyses.data.locate(analyses.factors)[0]
     levels = [str(level) for level in cells.iloc[:, 0].unique()]
@@ -83,9 +83,13 @@ def estimates_table(analyses: Analyses, comparison: Comparison, scope: str) -> R
         frame, whose = pd.concat(parts.values(), ignore_index=True), ""
     else:
         frame, whose = parts[analyses.model].iloc[:, 1:], f" of {analyses.model}"
-    note = (
-        "A dash stands for what has no finite or no determined value." if frame.isna().any(axis=None) else ""
+    notes = ["A dash stands for what has no finite or no determined value."] * bool(
+        frame.isna().any(axis=None)
     )
+    shown = [analyses.model] if whose else parts
+    note = " ".join(
+        dict.fromkeys([*notes, *(criterion_sentence(comparison[name].specification) for name in shown)])
+    ).strip()
     return ReportTable(
         "estimates", f"Estimates{whose}{scope}, with standard errors and 95% intervals.", frame, note
     )

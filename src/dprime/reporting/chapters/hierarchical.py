@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
+from markupsafe import Markup
 
-from dprime.data.study import BIAS, CONDITION
 from dprime.errors import listing
 from dprime.formulas.grouping import leading_parameters
+from dprime.formulas.writing import joined
 from dprime.inference.bayes.convergence import coefficient_names
 from dprime.inference.posterior.checks import PredictiveCheck
 from dprime.inference.posterior.priors import in_brief
@@ -15,10 +16,10 @@ from dprime.inference.posterior.result import Posterior
 from dprime.output.figures import kinds
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Figure, Heading, Items, Paragraph, ReportTable
-from dprime.reporting.differences import labelled
-from dprime.reporting.findings import leading_titles, posterior_differences
-from dprime.reporting.paper.posterior import check_sentence, sampling_sentence
-from dprime.reporting.wording import described, is_built_in
+from dprime.reporting.chapters.differences import labelled
+from dprime.reporting.paper.posterior import check_sentence, sampling_sentence, why_chosen
+from dprime.reporting.parameters import leading_titles, titles
+from dprime.reporting.wording import described, is_built_in, item_sentence, meaning
 
 _MOST_COEFFICIENTS = 24
 _MOST_PANELS = 9
@@ -27,36 +28,36 @@ _TITLES = {"sd": "SD", "ess_bulk": "bulk ESS", "ess_tail": "tail ESS", "rhat": "
 
 
 def _opening(analyses: Analyses, posterior: Posterior) -> Iterator[Block]:
-    chosen = not isinstance(analyses.settings.hierarchical, str) and analyses.has_contest
-    why = ", which had the lowest AIC" if chosen and analyses.model == analyses.ranking[0] else ""
-    other = (
-        " To sample another, pass --hierarchical and its name." if len(analyses.comparison.names) > 1 else ""
-    )
+    why = f", which {reason}" if (reason := why_chosen(analyses)) else ""
     yield Paragraph(
         f"The model is {described(analyses.model, posterior.model)}{why}. It was fitted to all the data at "
-        f"once, with these formulas on the link scale.{other}"
+        f"once, with these formulas on the link scale."
     )
-    by_right: dict[str, list[str]] = {}
-    for formula in posterior.specification.formulas.values():
-        by_right.setdefault(formula.right, []).append(str(formula).partition(" ~ ")[0])
-    lines = [f"{' + '.join(names)} ~ {right}" for right, names in by_right.items()]
-    yield Code("\n".join([*lines, *posterior.specification.restriction_texts]))
-    if posterior.warnings:
-        yield Items(posterior.warnings, "caution")
+    specification = posterior.specification
+    pooled = [str(formula) for formula in specification.formulas.values() if formula.is_constant]
+    yield Code("\n".join([*joined(specification.formulas), *pooled, *specification.restriction_texts]))
+    if specification.notes:
+        yield Items(specification.notes, "remarks")
+    yield Paragraph(Markup("<b>Status: {}.</b>").format(posterior.status.replace("_", " ")), "lead")
+    if doubts := (*posterior.warnings, *analyses.posterior_doubts):
+        yield Items(doubts, "caution")
 
 
-def _estimates(posterior: Posterior) -> Iterator[ReportTable]:
+def _estimates(analyses: Analyses, posterior: Posterior) -> Iterator[ReportTable]:
     names, model = leading_titles(posterior.specification), posterior.model
     (section,) = posterior.estimates(list(names)).sections()
     assert section.table is not None
-    meanings = [f"{p.name}, {p.meaning}" for p in model.parameters if p.name in names and is_built_in(model)]
+    meanings = [
+        f"{p.name}, {meaning(p, model)}" for p in model.parameters if p.name in names and is_built_in(model)
+    ]
     note = " ".join([*section.text, *([f"Parameters: {'; '.join(meanings)}."] if meanings else [])])
+    note = f"{note} {item_sentence(posterior)}".strip()
     frame = section.table.replace({"quantity": names}).rename(columns={"quantity": "parameter", "sd": "SD"})
     yield ReportTable(
         "posterior", "Posterior means on the natural scale, with 95% credible intervals.", frame, note
     )
-    if len(found := posterior_differences(posterior)):
-        numbers = found[["difference", "lower", "upper", "direction"]].rename(
+    if (found := analyses.posterior_differences) is not None and len(found):
+        numbers = found[["estimate", "lower", "upper", "direction"]].rename(
             columns={"direction": "P(direction)"}
         )
         note = "P(direction) is the share of draws in which the difference has its more probable sign."
@@ -64,9 +65,14 @@ def _estimates(posterior: Posterior) -> Iterator[ReportTable]:
         yield ReportTable("contrasts", caption, labelled(found, numbers), note)
 
 
-def _kinds(frame: pd.DataFrame) -> pd.Series:
-    words = {"fixed": "population", "sd": "SD by ", "cor": "correlation by "}
-    return frame["kind"].map(words) + frame["group"].fillna("")
+def _labelled(frame: pd.DataFrame, posterior: Posterior) -> pd.DataFrame:
+    """Coefficients with their kinds in words, and tied parameters under their titles."""
+    words, title = (
+        {"fixed": "population", "sd": "SD by ", "cor": "correlation by "},
+        titles(posterior.specification),
+    )
+    names = [", ".join(title.get(name, name) for name in own.split(", ")) for own in frame["parameter"]]
+    return frame.assign(parameter=names, kind=frame["kind"].map(words) + frame["group"].fillna(""))
 
 
 def _coefficients(posterior: Posterior) -> Iterator[ReportTable]:
@@ -77,7 +83,7 @@ def _coefficients(posterior: Posterior) -> Iterator[ReportTable]:
         leading = [parameter.name for parameter in leading_parameters(posterior.specification)]
         shown = every[every["parameter"].isin(leading) & (every["kind"] != "cor")]
         note = f" The other {len(every) - len(shown):,} coefficients are in posterior-coefficients.csv."
-    labels = shown[["parameter", "term"]].assign(kind=_kinds(shown))
+    labels = _labelled(shown, posterior)[["parameter", "term", "kind"]]
     numbers = shown[["mean", "sd", "lower", "upper", "ess_bulk", "ess_tail", "rhat"]]
     numbers = numbers.round({"ess_bulk": 0, "ess_tail": 0}).astype({"ess_bulk": "Int64", "ess_tail": "Int64"})
     frame = pd.concat([labels, numbers.rename(columns=_TITLES)], axis=1).reset_index(drop=True)
@@ -90,7 +96,7 @@ def _priors(posterior: Posterior) -> ReportTable:
     """Parameters that have the same prior on the same terms share a row."""
     brief = in_brief(posterior.problem.priors.to_frame())
     links = {parameter.name: parameter.link.name for parameter in posterior.specification.free}
-    brief = brief.assign(kind=_kinds(brief), link=brief["parameter"].map(links).fillna(""))
+    brief = _labelled(brief, posterior).assign(link=brief["parameter"].map(links).fillna(""))
     alike = brief.groupby(["link", "kind", "term", "prior", "source"], sort=False, as_index=False)
     frame = alike.agg({"parameter": ", ".join})[["parameter", "link", "kind", "term", "prior", "source"]]
     return ReportTable("priors", "Priors, on the link scale.", frame, look="wide")
@@ -105,12 +111,10 @@ def _check(check: PredictiveCheck) -> ReportTable:
 def _estimates_figure(analyses: Analyses, posterior: Posterior) -> Iterator[Figure]:
     """Of the conditions where the design has some, and otherwise of the participants."""
     names = list(leading_titles(posterior.specification))[:_MOST_PANELS]
-    if analyses.study.columns(CONDITION):
+    if analyses.factors:
         draw = partial(posterior.plot, "estimates", parameters=names)
-        yield Figure(
-            "posterior", f"Posterior estimates by {listing(analyses.study.columns(CONDITION))}.", draw
-        )
-    elif not analyses.study.columns(BIAS) and "participants" in kinds(posterior):
+        yield Figure("posterior", f"Posterior estimates by {listing(analyses.factors)}.", draw)
+    elif "participants" in kinds(posterior):
         yield Figure("posterior", "Individual posterior estimates.", partial(posterior.plot, "participants"))
 
 
@@ -137,7 +141,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
         return None
     blocks: list[Block] = [
         *_opening(analyses, posterior),
-        *_estimates(posterior),
+        *_estimates(analyses, posterior),
         *_estimates_figure(analyses, posterior),
     ]
     blocks += [

@@ -8,21 +8,22 @@ import pandas as pd
 from markupsafe import Markup
 
 from dprime.errors import listing
-from dprime.formulas.grouping import leading_parameters
+from dprime.formulas.writing import joined
 from dprime.inference.comparison.result import Comparison
-from dprime.reporting.analyses import Analyses
+from dprime.reporting.analyses import Analyses, by_aic
 from dprime.reporting.blocks import (
     Block,
     Chapter,
+    Code,
     Heading,
     Items,
     Paragraph,
     ReportTable,
 )
-from dprime.reporting.chapters.classical import difference_blocks
+from dprime.reporting.chapters.differences import difference_blocks
 from dprime.reporting.chapters.fitted import condition_table, estimates_table, fit_figures, tree_figure
-from dprime.reporting.findings import statistics, unit
 from dprime.reporting.paper.results import ranking_sentences
+from dprime.reporting.parameters import leading_titles
 from dprime.reporting.wording import cited, is_built_in, own_options
 
 _STATUSES = {
@@ -56,7 +57,7 @@ def _listed(analyses: Analyses) -> ReportTable:
             (
                 name,
                 "; ".join([family.title, *terms]),
-                ", ".join(p.name for p in leading_parameters(specification)),
+                ", ".join(leading_titles(specification).values()),
                 source,
             )
         )
@@ -70,6 +71,15 @@ def _listed(analyses: Analyses) -> ReportTable:
     )
 
 
+def _formulas(comparison: Comparison) -> list[Block]:
+    alike = defaultdict(list)
+    for name, fits in zip(comparison.names, comparison.fits, strict=True):
+        alike["; ".join(joined(fits.specification.formulas))].append(name)
+    lines = [f"{', '.join(names)}: {formulas}" for formulas, names in alike.items() if formulas]
+    lead = Paragraph("Within one fit, these parameters vary and each of the others has one value:")
+    return [lead, Code("\n".join(lines))] if lines else []
+
+
 def _flagged(comparison: Comparison) -> Iterator[str]:
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         tally = Counter(_STATUSES[status] for status in fits.status if status != "ok")
@@ -80,14 +90,16 @@ def _flagged(comparison: Comparison) -> Iterator[str]:
 
 
 def _statistics(analyses: Analyses, comparison: Comparison, name: str, scope: str) -> ReportTable:
-    frame, own = statistics(comparison), comparison is analyses.comparison
+    frame, own = by_aic(comparison), comparison is analyses.comparison
     wanted = list(_COLUMNS)[: None if analyses.has_contest else 5]
     wanted = [column for column in wanted if column in frame and (own or not column.endswith("wins"))]
     notes = []
     if analyses.has_contest and own and comparison.by:
-        notes.append(f"Wins count the {unit(analyses)} for which a model alone is best.")
+        notes.append(f"Wins count the {analyses.unit} for which a model alone is best.")
     if flags := list(_flagged(comparison)):
         notes.append(f"Flagged fits, all included: {'; '.join(flags)}.")
+    if analyses.study.item:
+        notes.append("These fits sum over items, and so take them as fixed.")
     if any(fits.is_sparse for fits in comparison.fits):
         notes.append("The counts are sparse, so the p of G² is rough.")
     frame = frame[wanted].rename(columns=_COLUMNS).reset_index(drop=True)
@@ -104,7 +116,7 @@ def _tests(comparison: Comparison, scope: str) -> Iterator[ReportTable]:
         notes = [f"{listing(pairs)}: {note}" for note, pairs in concerned.items()]
         if not sound.all():
             pairs = listing(frame["smaller"][~sound] + " against " + frame["larger"][~sound])
-            notes.append(f"No χ² gives a p for {pairs}; dprime compare says why.")
+            notes.append(f"No χ² gives a p for {pairs} (compare says why).")
         frame = frame[sound].rename(columns={"statistic": "ΔG²", "groups_below_05": "fits with p < .05"})
         caption = f"Likelihood-ratio tests of nested models{scope}."
         yield ReportTable("likelihood-ratios", caption, frame.reset_index(drop=True), " ".join(notes))
@@ -115,11 +127,12 @@ def chapter(analyses: Analyses) -> Chapter:
     blocks: list[Block] = [
         Paragraph(Markup(" ").join(ranking_sentences(analyses))),
         _listed(analyses),
+        *_formulas(comparison),
         *tree_figure(analyses),
     ]
-    tested = analyses.has_contest or comparison.values("df").any()
+    tested = analyses.is_tested
     if tested:
-        scope = f", summed over {len(analyses.fits):,} {unit(analyses)} fitted apart" if comparison.by else ""
+        scope = f", summed over {len(analyses.fits):,} {analyses.unit} fitted apart" if comparison.by else ""
         blocks += [_statistics(analyses, comparison, "fit", scope), *_tests(comparison, scope)]
     if comparison.notes:
         blocks.append(Items(comparison.notes, "remarks"))

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-from dprime.data.summary import count_frame
 from dprime.output.figures import kinds
 from dprime.output.figures.fitted import grid_parts
 from dprime.output.figures.grid import pages
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Figure, Paragraph, ReportTable, figure_in_parts
+from dprime.reporting.chapters.data import count_table
 
 MAX_PAGES = 40
 
@@ -21,7 +21,7 @@ def _rocs(analyses: Analyses) -> Sequence[Block]:
             f", with the curve that {analyses.model} fits to it",
         )
         panels = len(grid_parts(analyses.fits, None)[0])
-    elif analyses.data.ratings:
+    elif analyses.data.task.has_roc:
         draw, curves = partial(analyses.data.plot, "grid", by=analyses.factors), ""
         panels = analyses.study.participants
     else:
@@ -43,7 +43,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
     data, study = analyses.data, analyses.study
     if study.participant is None:
         return None
-    files = {"counts": ("Counts.", count_frame(data, data.tabulate([study.participant, *study.columns()])))}
+    files = {"counts": ("Counts.", count_table(data, [study.participant, *study.columns()]))}
     if analyses.measures is not None:
         files["measures"] = "Every classical measure, with its standard error.", analyses.measures.to_frame()
     files["estimates"] = (

@@ -1,7 +1,8 @@
-"""The first chapter: the main numbers, what to check before trusting them, and what was left out."""
+"""The first chapter: the finding, whatever casts doubt on it, and what was left out."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, compress
 
 import numpy as np
 from markupsafe import Markup
@@ -9,71 +10,96 @@ from markupsafe import Markup
 from dprime.data.account import counted
 from dprime.data.findings import findings
 from dprime.errors import listing
+from dprime.inference.measures import Measures
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.blocks import Block, Chapter, Facts, Figure, Heading, Items
-from dprime.reporting.findings import described_measure, key_measures, statistics
+from dprime.reporting.blocks import Block, Chapter, Facts, Figure, Heading, Items, Paragraph
 from dprime.reporting.paper.posterior import sampling_sentence
-from dprime.reporting.wording import interval, number
+from dprime.reporting.paper.results import finding, measure_doubts, model_doubts
+from dprime.reporting.wording import interval, joined_levels, number, spoken
+
+
+def _undefined(analyses: Analyses, measures: Measures) -> Iterator[str]:
+    """Conditions that lack the main measure, with the notes that only their tables have."""
+    for name, symbol in list(analyses.key_measures.items())[:1]:
+        rows = analyses.described[name]
+        if lacking := list(rows["condition"][rows["n"] == 0]):
+            is_lacking = np.isin(joined_levels(measures.table.cells, analyses.factors), lacking)
+            others = set(chain(*compress(measures.notes, ~is_lacking)))
+            why = dict.fromkeys(
+                note for note in chain(*compress(measures.notes, is_lacking)) if note not in others
+            )
+            yield " ".join(
+                [f"There is no {spoken(symbol)} for {' / '.join(analyses.factors)} {listing(lacking)}.", *why]
+            )
+
+
+def _flagged(analyses: Analyses) -> Iterator[str]:
+    for name, fits in zip(analyses.comparison.names, analyses.comparison.fits, strict=True):
+        is_flagged = len(fits) == 1 and fits.status[0] != "ok" and name == analyses.model
+        if is_flagged or set(fits.status) == {"not_identified"}:
+            yield f"{name}: {' '.join(fits.notes[0])}"
 
 
 def cautions(analyses: Analyses) -> list[str]:
     found = list(findings(analyses.data))
+    if (measures := analyses.measures) is not None:
+        found += [*_undefined(analyses, measures), *measure_doubts(analyses, measures)]
+    found += [
+        *(analyses.differences.notes if analyses.differences else ()),
+        *_flagged(analyses),
+        *model_doubts(analyses),
+    ]
     if (posterior := analyses.posterior) is not None:
         found += [sampling_sentence(posterior).striptags()] if posterior.warnings else []
+        found += [f"Hierarchical fit: {' '.join(doubts)}"] if (doubts := analyses.posterior_doubts) else []
         # A correlation's prior hardly moves the main estimates, so its conflict stays in the chapter.
-        found += [
-            str(conflict) for conflict in posterior.prior_conflicts if not conflict.name.startswith("cor(")
-        ]
-    for name, fits in zip(analyses.comparison.names, analyses.comparison.fits, strict=True):
-        if set(fits.status) == {"not_identified"} or (
-            len(fits) == 1 and fits.status[0] != "ok" and name == analyses.model
-        ):
-            found.append(f"{name}: {' '.join(fits.notes[0])}")
+        found += [str(one) for one in posterior.prior_conflicts if not one.name.startswith("cor(")]
     return found
 
 
-def _measure_facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
-    if (measures := analyses.measures) is None:
-        return
-    for name, symbol in key_measures(analyses, measures).items():
-        if name == "mratio" or (name == "c" and analyses.data.ratings != 2):
-            continue
-        rows, title = described_measure(analyses, measures, name), "ROC area" if name == "auc" else symbol
-        lowest, highest = number(rows["mean"].min()), number(rows["mean"].max())
-        if len(rows) > 1:
-            yield title, f"{lowest} to {highest}", f"over {len(rows)} conditions"
-        elif analyses.study.participant:
-            yield title, lowest, f"mean; SD {number(rows['spread'].iloc[0])}"
+def _measure_facts(analyses: Analyses, measures: Measures) -> Iterator[tuple[str, str, str]]:
+    for name, symbol in list(analyses.key_measures.items())[:2]:
+        row = analyses.described[name].iloc[0]
+        ends = [measures[f"{name}_{end}"][0] for end in ("lower", "upper")]
+        if analyses.study.participant:
+            remark = f"mean; SD {number(row['spread'])}"
+        elif measures.corrected:
+            remark = "from corrected rates"
         else:
-            ends = [measures[f"{name}_{end}"][0] for end in ("lower", "upper")]
             remark = f"95% CI {interval(*ends)}" if np.isfinite(ends).all() else ""
-            yield title, lowest, "from corrected rates" if measures.corrected and name != "auc" else remark
+        yield spoken(symbol), number(row["mean"]), remark
 
 
 def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
-    data, study = analyses.data, analyses.study
+    data, study, table = analyses.data, analyses.study, analyses.statistics
     if study.participant:
         yield "Participants", f"{study.participants:,}", counted(data.trials, "trial")
     else:
         yield "Trials", f"{data.trials:,}", ""
-    yield from _measure_facts(analyses)
-    table = statistics(analyses.comparison)
+    if study.item:
+        yield "Items", f"{study.items:,}", ""
+    if analyses.measures is not None and not study.factors:
+        yield from _measure_facts(analyses, analyses.measures)
     if analyses.has_contest:
         yield "Lowest AIC", table.index[0], f"{number(table['delta_aic'].iloc[1], 1)} below {table.index[1]}"
     elif len(table) == 1 and table["df"].iloc[0]:
         yield f"G² of {analyses.model}", number(table["g2"].iloc[0]), f"{table['df'].iloc[0]:,} df"
-    if (posterior := analyses.posterior) is not None:
-        rhat = np.max(posterior.coefficients["rhat"])
-        yield "Hierarchical fit", "doubtful" if posterior.warnings else "converged", f"R-hat up to {rhat:.3f}"
+    if (posterior := analyses.posterior) is not None and analyses.check is not None:
+        faults = ["fails a predictive check"] * bool(analyses.check.failures)
+        faults += ["leaves out an effect"] * bool(posterior.omissions)
+        remark = (
+            f"but {listing(faults)}" if faults else f"R-hat up to {posterior.coefficients['rhat'].max():.3f}"
+        )
+        yield "Hierarchical fit", posterior.status.replace("_", " "), remark
 
 
 def chapter(analyses: Analyses) -> Chapter:
-    blocks: list[Block] = [Facts(tuple(_facts(analyses)))]
+    blocks: list[Block] = [Facts(tuple(_facts(analyses))), Paragraph(finding(analyses))]
     if found := cautions(analyses):
         blocks.append(Items(tuple(found), "caution"))
     factors = analyses.factors
     scope = f" for each level of {listing(factors)}" if factors else ""
-    if analyses.data.ratings:
+    if analyses.data.task.has_roc:
         note = "Bars are 95% intervals of the rates."
         draw = partial(analyses.data.plot, "roc", by=factors)
         blocks.append(Figure("observed", f"The observed ROC and z-ROC{scope}.", draw, note))

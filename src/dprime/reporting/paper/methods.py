@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 
 import dprime
 from dprime.data.account import counted
-from dprime.data.study import BIAS, CONDITION
+from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import listing
 from dprime.formulas.terms import columns_of
+from dprime.inference.differences import TEST_NAMES
 from dprime.inference.posterior.result import Posterior
+from dprime.models.family import MIDWAY
 from dprime.models.sdt import metad
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.findings import key_measures
-from dprime.reporting.wording import cited, is_built_in, lower_first, own_options
+from dprime.reporting.paper.posterior import why_chosen
+from dprime.reporting.parameters import titles
+from dprime.reporting.wording import cited, class_name, is_built_in, lower_first, own_options, scale_sentence
 from dprime.tasks.measures.counted import correction_name
 
 _AIC = (
@@ -21,10 +24,41 @@ _AIC = (
     "Control, 19, 716–723."
 )
 _BIC = "Schwarz, G. (1978). Estimating the dimension of a model. The Annals of Statistics, 6, 461–464."
-_CORRECTION = (
+_HAUTUS = (
     "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on estimated values "
     "of d′. Behavior Research Methods, Instruments, & Computers, 27, 46–51."
 )
+_KAPLAN = (
+    "Macmillan, N. A., & Kaplan, H. L. (1985). Detection theory analysis of group data: Estimating "
+    "sensitivity from average hit and false-alarm rates. Psychological Bulletin, 98, 185–199."
+)
+_BOX = (
+    "Box, G. E. P. (1954). Some theorems on quadratic forms applied in the study of analysis of variance "
+    "problems, I. Effect of inequality of variance in the one-way classification. The Annals of Mathematical "
+    "Statistics, 25, 290–302."
+)
+_GEISSER = (
+    "Greenhouse, S. W., & Geisser, S. (1959). On methods in the analysis of profile data. Psychometrika, 24, "
+    "95–112."
+)
+_HILLIS = (
+    "Hillis, S. L. (2007). A comparison of denominator degrees of freedom methods for multiple observer ROC "
+    "analysis. Statistics in Medicine, 26, 596–619."
+)
+_HOLM = (
+    "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
+    "Statistics, 6, 65–70."
+)
+_ROCKETTE = (
+    "Obuchowski, N. A., & Rockette, H. E. (1995). Hypothesis testing of diagnostic accuracy for multiple "
+    "readers and multiple tests: An ANOVA approach with dependent observations. Communications in "
+    "Statistics: Simulation and Computation, 24, 285–308."
+)
+_WELCH = (
+    "Welch, B. L. (1947). The generalization of “Student’s” problem when several different population "
+    "variances are involved. Biometrika, 34, 28–35."
+)
+_TESTS = {"welch_t": _WELCH, "obuchowski_rockette": _ROCKETTE}
 _CHECKS = (
     "Klauer, K. C. (2010). Hierarchical multinomial processing tree models: A latent-trait approach. "
     "Psychometrika, 75, 70–98."
@@ -52,7 +86,9 @@ class _Bibliography:
 def methods(analyses: Analyses) -> tuple[str, list[str]]:
     """The paragraph, and its references in alphabetical order."""
     cite = _Bibliography()
-    sentences = [*_data(analyses), *_measures(analyses, cite), *_models(analyses, cite)]
+    models, tests = _models(analyses, cite), _tests(analyses, cite)
+    sentences = [*_data(analyses), *_measures(analyses, cite)]
+    sentences += [*tests, *models] if analyses.measures else [*models, *tests]
     if analyses.posterior is not None:
         sentences += _sampling(analyses, analyses.posterior, cite)
     sentences.append(f"All analyses used dprime {dprime.__version__}.")
@@ -62,10 +98,16 @@ def methods(analyses: Analyses) -> tuple[str, list[str]]:
 def _data(analyses: Analyses) -> Iterator[str]:
     data, study = analyses.data, analyses.study
     people = f" from {study.participants:,} participants" if study.participant else ""
-    answers = {None: "", 2: " with yes/no answers"}.get(
-        data.ratings, f" on a {data.ratings}-point rating scale"
-    )
-    yield f"We analysed {counted(data.trials, 'trial')}{people}{answers}."
+    items = f" on {study.items:,} items" if study.item else ""
+    answers = " with yes/no answers" if data.task.has_roc and not data.task.is_rated else ""
+    yield f"We analysed {counted(data.trials, 'trial')}{people}{items}{answers}."
+    yield from filter(None, [scale_sentence(data.task)])
+    for factor in study.factors:
+        kind = "within" if factor.within_participants else "between"
+        place = f" varied {kind} participants and" * bool(people)
+        shared = listing(class_name(data.task, name) for name in factor.shared)
+        shared = shared and f", which shared one set of {shared} trials"
+        yield f"Factor {factor.column}{place} had the levels {listing(factor.levels, 30)}{shared}."
     if left_out := data.account.left_out:
         reasons = listing((f"{rows:,} where {reason}" for reason, rows in left_out.items()), len(left_out))
         yield f"Of {counted(data.account.rows_read, 'row')} of data, we excluded {reasons}."
@@ -84,22 +126,60 @@ def _each(analyses: Analyses, columns: Sequence[str]) -> str:
 
 
 def _measures(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
-    if (measures := analyses.measures) is None or not (keys := key_measures(analyses, measures)):
+    if (measures := analyses.measures) is None or not (keys := analyses.key_measures):
         return
     names = {"auc": "the area under the empirical ROC", "c": "the criterion c"}
-    if "mratio" in keys:
-        names["mratio"] = f"the M-ratio (meta-d′/d′; {cite(metad.citation)})"
-    ratings, split = analyses.data.ratings or 2, ""
-    if ratings > 2 and "dprime" in keys:
-        split = f", counting ratings from {measures.settings['yes_from'] or ratings // 2 + 1} up as “yes”"
+    metacognitive = {"mratio": "the M-ratio, meta-d′/d′", "metad": "meta-d′"}
+    names |= {
+        name: f"{text} ({cite(metad.citation)})" for name, text in metacognitive.items() if name in keys
+    }
+    task, split = analyses.data.task, ""
+    if task.is_rated and "dprime" in keys and (measures.settings["yes_from"] or not task.has_confidence):
+        split = f", counting ratings from {measures.yes_rating} to {task.answers[-1]} as “yes”"
     computed = listing(names.get(name, symbol) for name, symbol in keys.items())
     yield f"We computed {computed}{_each(analyses, analyses.factors)}{split}."
-    if "mratio" in keys and measures.settings["metad_padding"]:
-        yield f"For meta-d′ we added 1/{ratings} to each count."
+    if metacognitive.keys() & keys and measures.settings["metad_padding"]:
+        yield f"For meta-d′ we added 1/{len(task.answers)} to each count."
     if measures.corrected:
         correction = measures.settings["correction"]
         where = "Throughout" if correction == "loglinear" else "Where a rate was 0 or 1"
-        yield f"{where}, we used the {correction_name(correction)} correction ({cite(_CORRECTION)})."
+        source = cite(_KAPLAN if correction == "half" else _HAUTUS)
+        yield f"{where}, we used the {correction_name(correction)} correction ({source})."
+
+
+def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
+    if (found := analyses.differences) is None or (pairs := found.pairs.dropna(subset="p")).empty:
+        return
+    study, tests = analyses.study, []
+    for test, rows in pairs.groupby("test", sort=False):
+        sizes = rows[["n", "n_reference"]].to_numpy()
+        size = f"n = {' to '.join(map(str, dict.fromkeys([sizes.min(), sizes.max()])))}"
+        is_between = not all(study.factor(column).within_participants for column in rows["column"])
+        details = [size + " per condition" * is_between] * bool(sizes.max() > 1)
+        details += [cite(_TESTS[test])] if test in _TESTS else []
+        name = "the " * (test not in _TESTS) + TEST_NAMES[test]
+        named = f"the levels of {listing(rows['column'].unique())} by {name}"
+        tests.append(f"{named} ({'; '.join(details)})" if details else named)
+    what = "these measures" if analyses.measures else f"the estimates of {analyses.model}"
+    yield f"In {what}, we compared {listing(tests)}. All tests were two-sided."
+    if "obuchowski_rockette" in set(pairs["test"]):
+        yield (
+            f"Participants and the {study.items:,} items were both random, with a jackknife over items and "
+            f"Hillis’s degrees of freedom ({cite(_HILLIS)})."
+        )
+    elif study.shared and not study.participant:
+        yield "The tests allow for the trials that conditions share."
+    if pairs["allows_for_bias"].any():
+        yield "Standard errors include the simulated distortion of the measures by rates near 0 or 1."
+    if pairs["measure"].duplicated().any():
+        yield f"Beside each p we give one that is adjusted for all pairs of its quantity ({cite(_HOLM)})."
+    if "f" in set(found.overall["test"]):
+        yield (
+            "Overall tests were F tests whose degrees of freedom assume neither equal variances "
+            f"({cite(_BOX)}) nor sphericity ({cite(_GEISSER)})."
+        )
+    elif len(found.overall):
+        yield "Overall tests were Wald’s χ² tests."
 
 
 def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
@@ -111,7 +191,7 @@ def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
         details = [f"{name}{' with ' + listing(terms, 50) if terms else ''}"]
         details += [cite(family.citation)] if is_built_in(fits.model) and family.citation else []
         named.append(f"{lower_first(family.title)} ({'; '.join(details)})")
-    how = f"by maximum likelihood{_each(analyses, study.columns(CONDITION))}"
+    how = f"by maximum likelihood{_each(analyses, [c for c in analyses.factors if c in comparison.by])}"
     yield (
         f"We fitted {len(named)} models {how}: {listing(named, len(named))}."
         if named[1:]
@@ -119,16 +199,22 @@ def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
     )
     if study.columns(BIAS):
         yield f"Only the response bias was free to vary with {listing(study.columns(BIAS))}."
+    if strengths := study.columns(STRENGTH):
+        yield f"Only sensitivity was free to vary with {listing(strengths)}."
+        if any(MIDWAY in fits.specification.values for fits in comparison.fits):
+            yield f"The criterion kept its distance ({MIDWAY}) from midway between the distributions."
+    if shared := [column for column in study.shared if column not in strengths]:
+        yield f"The levels of {listing(shared)} were fitted jointly, with their shared trials once."
     if analyses.has_contest:
         summed = ", summed over the fits" if comparison.by else ""
         yield f"We compared the models by AIC ({cite(_AIC)}) and BIC ({cite(_BIC)}){summed}."
 
 
 def _effects(posterior: Posterior) -> Iterator[str]:
-    formulas = posterior.specification.formulas
+    formulas, title = posterior.specification.formulas, titles(posterior.specification)
 
     def named(parameters: Iterable[str]) -> str:
-        names = list(dict.fromkeys(parameters))
+        names = list(dict.fromkeys(title[name] for name in parameters))
         return "every parameter" if len(names) == len(formulas) > 1 else listing(names, len(names))
 
     predicted = defaultdict(list)
@@ -144,9 +230,10 @@ def _effects(posterior: Posterior) -> Iterator[str]:
 
 def _sampling(analyses: Analyses, posterior: Posterior, cite: _Bibliography) -> Iterator[str]:
     kind = "hierarchical Bayesian" if posterior.problem.design.groupings else "Bayesian"
+    why = f" (which {reason})" if (reason := why_chosen(analyses)) else ""
     effects = list(_effects(posterior))
     terms = f", with {', and '.join(filter(None, [', '.join(effects[:-1]), effects[-1]]))}" if effects else ""
-    yield f"We then fitted a {kind} version of {analyses.model}{terms}."
+    yield f"We then fitted a {kind} version of {analyses.model}{why}{terms}."
     if (posterior.coefficients["kind"] == "cor").any():
         yield "Correlations among group-level effects were estimated."
     priors = "the software’s default priors"

@@ -7,87 +7,105 @@ import pandas as pd
 from markupsafe import Markup
 
 from dprime.data.account import counted
+from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import listing
 from dprime.inference.measures import Measures
-from dprime.reporting.analyses import Analyses
-from dprime.reporting.findings import (
-    classical_differences,
-    condition_sizes,
-    described_measure,
-    key_measures,
-    leading_estimates,
-    statistics,
-    unit,
-)
-from dprime.reporting.paper.conditions import across, quoted
-from dprime.reporting.paper.posterior import posterior_sentences
-from dprime.reporting.wording import degrees, interval, number, probability, series
+from dprime.reporting.analyses import ALPHA, Analyses
+from dprime.reporting.paper.conditions import across, overall_sentences, tested_pairs
+from dprime.reporting.paper.posterior import estimate_sentences, posterior_sentences
+from dprime.reporting.parameters import leading_estimates
+from dprime.reporting.wording import criterion_sentence, estimate, number, probability, series, spoken
 
-_NAMES = {"area": "ROC area"}
+_FEW_PAIRS = 3
+_UNMOVED = (
+    (BIAS, "dprime", "the bias", "That can also come from an ROC that is not the equal-variance one."),
+    (STRENGTH, "c", "sensitivity", "That can also come from unequal variances, or from rates near 0 or 1."),
+)
 
 
 def results(analyses: Analyses) -> list[Markup]:
-    paragraphs = [
-        [*_measures(analyses, analyses.measures), *_tests(analyses)] if analyses.measures is not None else [],
+    measures, posterior = analyses.measures, analyses.posterior
+    paragraphs: list[list[str]] = [
+        [sentence for name in analyses.key_measures for sentence in _measure(analyses, name)],
         [
             *ranking_sentences(analyses),
+            *model_doubts(analyses),
             *_doubtful_fits(analyses),
             *_estimates(analyses),
-            *(_tests(analyses) if analyses.measures is None else ()),
         ],
-        list(posterior_sentences(analyses, analyses.posterior)) if analyses.posterior else [],
+        list(posterior_sentences(analyses, posterior)) if posterior else [],
     ]
-    return [Markup(" ").join(sentences) for sentences in paragraphs if sentences]
+    if measures is not None:
+        paragraphs[0] += measure_doubts(analyses, measures)
+        if "dprime" in analyses.key_measures and (
+            posterior or not (analyses.pooled or analyses.comparison).by
+        ):
+            paragraphs[1 + bool(posterior)].append(
+                criterion_sentence((posterior or analyses.fits).specification)
+            )
+    return [Markup(" ").join(filter(None, sentences)) for sentences in paragraphs if sentences]
 
 
-def _weak_ratios(measures: Measures) -> int:
-    near_zero = np.abs(measures["dprime"]) < 2 * measures["dprime_se"]
-    return int((near_zero & np.isfinite(measures["mratio"])).sum())
+def finding(analyses: Analyses) -> Markup:
+    """The part of the results that answers the study's question."""
+    if analyses.measures is not None:
+        sentences = [one for name in _main_measures(analyses) for one in _measure(analyses, name, brief=True)]
+    elif analyses.posterior is not None:
+        sentences = list(estimate_sentences(analyses, analyses.posterior))
+    else:
+        sentences = list(_estimates(analyses))
+    return Markup(" ").join([*sentences, *ranking_sentences(analyses)[: 2 * analyses.is_tested]])
 
 
-def _measures(analyses: Analyses, measures: Measures) -> Iterator[Markup]:
-    study, sizes = analyses.study, condition_sizes(analyses, measures)
+def _main_measures(analyses: Analyses) -> list[str]:
+    """Sensitivity; and the criterion, where the study set out to move it."""
+    names = list(analyses.key_measures)
+    return [name for name in names if name == names[0] or (name == "c" and analyses.study.columns(BIAS))]
+
+
+def _measure(analyses: Analyses, name: str, *, brief: bool = False) -> Iterator[Markup]:
+    study, symbol, rows = analyses.study, analyses.key_measures[name], analyses.described[name]
     subject, spread = ("Mean", "SD") if study.participant else ("The estimate of", "SE")
-    for name, symbol in key_measures(analyses, measures).items():
-        rows, values = described_measure(analyses, measures, name), []
-        for row, size in zip(rows.itertuples(), sizes, strict=True):
-            fewer = Markup(", <i>n</i> = {}").format(row.n) if row.n < size else ""
-            detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread), fewer)
-            value = number(row.mean) if row.n else "undefined"
-            values.append(value + detail if np.isfinite(row.spread) else value)
-        phrase = across(values, rows["mean"], list(rows["condition"]), study.columns())
-        yield Markup("{} {} {}.").format(subject, _NAMES.get(symbol, symbol), phrase)
-        if name == "mratio" and (weak := _weak_ratios(measures)):
-            text = Markup(
-                "In {:,} of {:,} tables d′ was within 2 <i>SE</i> of zero, where the M-ratio means little."
-            )
-            yield text.format(weak, len(measures))
-    if changed := len(measures.corrected):
-        where = f" in {changed:,} of {len(measures):,} tables" if len(measures) > 1 else ""
-        yield Markup("Here d′ and c rest on corrected rates{}.").format(where)
+    values = []
+    for row in rows.itertuples():
+        size = Markup(", <i>n</i> = {}").format(row.n) if row.n < study.participants else ""
+        detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread), size)
+        value = number(row.mean) if row.n else "undefined"
+        values.append(value + detail if np.isfinite(row.spread) else value)
+    phrase = across(values, rows["mean"], list(rows["condition"]), analyses.factors)
+    yield Markup("{} {} {}.").format(subject, spoken(symbol), phrase)
+    if (found := analyses.differences) is not None:
+        yield from overall_sentences(found, symbol)
+        is_few = (found.pairs["measure"] == symbol).sum() <= _FEW_PAIRS
+        if found.overall.empty or is_few or (not brief and name in _main_measures(analyses)):
+            yield from tested_pairs(found, symbol, study)
 
 
-def _tests(analyses: Analyses) -> Iterator[Markup]:
-    found = classical_differences(analyses)
-    if found is None:
-        return
-    # A test on a remnant of the participants stays in its table.
-    remnant = found["column"].isin([f.column for f in analyses.study.factors if f.within_participants]) & (
-        2 * (found["df"] + 1) < analyses.study.participants
+def _differs(analyses: Analyses, symbol: str, column: str) -> bool:
+    if (found := analyses.differences) is None:
+        return False
+    tests = (
+        found.overall
+        if len(found.overall)
+        else found.pairs.assign(effect=found.pairs["column"], p=found.pairs["p_holm"])
     )
-    for what, rows in quoted(found[~remnant]):
-        parts = [
-            Markup("{} in {}, 95% CI {}, {} = {}, <i>p</i> {}").format(
-                number(row.difference),
-                _NAMES.get(row.quantity, row.quantity),
-                interval(row.lower, row.upper),
-                Markup("<i>z</i>") if np.isnan(row.df) else Markup("<i>t</i>({})").format(degrees(row.df)),
-                number(row.statistic),
-                probability(row.p),
-            )
-            for row in rows.itertuples()
-        ]
-        yield Markup("The difference, {}, was {}.").format(what, Markup("; ").join(parts))
+    return bool((tests["p"][(tests["measure"] == symbol) & (tests["effect"] == column)] < ALPHA).any())
+
+
+def measure_doubts(analyses: Analyses, measures: Measures) -> Iterator[str]:
+    def share(tables: int) -> str:
+        return f" in {tables:,} of {len(measures):,} tables" if len(measures) > 1 else ""
+
+    for role, name, moved, excuse in _UNMOVED:
+        for column in analyses.study.columns(role):
+            if name in analyses.key_measures and _differs(analyses, analyses.key_measures[name], column):
+                symbol = analyses.key_measures[name]
+                yield f"The models take {column} to move only {moved}, yet {symbol} differs with it. {excuse}"
+    if "metad" in analyses.key_measures:
+        weak = share(measures["dprime_near_zero"].sum())
+        yield f"Since d′ was within 2 SE of zero{weak}, meta-d′ stands in place of the M-ratio."
+    if measures.corrected:
+        yield f"Here d′ and c rest on corrected rates{share(len(measures.corrected))}."
 
 
 def _fit(row: pd.Series) -> Markup:
@@ -99,7 +117,7 @@ def _fit(row: pd.Series) -> Markup:
 
 
 def ranking_sentences(analyses: Analyses) -> list[Markup]:
-    table, summed = statistics(analyses.comparison), "summed " * bool(analyses.comparison.by)
+    table, summed = analyses.statistics, "summed " * bool(analyses.comparison.by)
     best = table.iloc[0]
     if not analyses.has_contest:
         if len(table) > 1:
@@ -123,13 +141,24 @@ def ranking_sentences(analyses: Analyses) -> list[Markup]:
             "also favoured" if lowest["aic"] == lowest["bic"] else "favoured", listing(lowest["bic"])
         ),
     ]
-    if analyses.comparison.by:
+    if analyses.comparison.by and len(lowest["aic"]) == 1:
         wins = table["aic_wins"]
         rival = wins.iloc[1:].idxmax()
         others = f", and {rival} in {wins[rival]:,}" if wins[rival] >= max(wins.iloc[0], 1) else ""
         text = Markup("By AIC, {} was best in {:,} of {:,} {}{}.")
-        sentences.append(text.format(best["model"], wins.iloc[0], len(analyses.fits), unit(analyses), others))
+        sentences.append(text.format(best["model"], wins.iloc[0], len(analyses.fits), analyses.unit, others))
     return sentences
+
+
+def model_doubts(analyses: Analyses) -> Iterator[str]:
+    table, name = analyses.statistics, analyses.model
+    if table.loc[name, "p"] < ALPHA:
+        yield f"By its G², the data depart from {name}, so it is only an approximation."
+    if (analyses.has_contest or analyses.posterior) and (close := analyses.close_rivals(name)):
+        yield (
+            f"The data do not clearly favour {name} over {listing(close)}, and what its parameters show need "
+            "not hold under another model."
+        )
 
 
 def _doubtful_fits(analyses: Analyses) -> Iterator[Markup]:
@@ -144,13 +173,16 @@ def _doubtful_fits(analyses: Analyses) -> Iterator[Markup]:
 def _estimates(analyses: Analyses) -> Iterator[Markup]:
     """Where there is no posterior to quote. Models that the data cannot rank have an equal claim."""
     comparison = analyses.pooled or analyses.comparison
+    if analyses.measures is None and (found := analyses.differences) is not None:
+        for title in found.pairs["measure"].unique():
+            yield from (*overall_sentences(found, title), *tested_pairs(found, title, analyses.study))
     if analyses.posterior is not None or comparison.by:
         return
     parts = []
     for name in [analyses.model] if analyses.has_contest else comparison.names:
         found = comparison[name].estimates
         values = [
-            f"{title} was {number(found.value[0, k])} {interval(found.lower[0, k], found.upper[0, k])}"
+            f"{title} was {estimate(found.value[0, k], found.lower[0, k], found.upper[0, k])}"
             for k, title in leading_estimates(comparison[name]).items()
             if np.isfinite(found.value[0, k])
         ]
