@@ -10,8 +10,9 @@ from pathlib import Path
 from benchmarks.peers import DATA, run_peer
 from dprime.data.example import example
 
-_BROEDER = [DATA / "broeder2009_yesno_bias.csv", "--by", "percent_old"]
-_PEERS_MODEL = ["--hierarchical", "uvsd", "-f", "sdratio ~ 1"]
+_BROEDER = [DATA / "broeder2009_yesno_bias.csv", "--bias-by", "percent_old"]
+_CRITERION = "criterion ~ 0 + C(percent_old) + (1 | participant)"
+_PEERS_MODEL = ["--hierarchical", "uvsd", "-f", "sdratio ~ 1", "-f", _CRITERION]
 _TREE = ["--model", DATA / "models" / "2htsm.eqn", "--restrict", "D1 = D2 = D3; d1 = d2; a = g"]
 _AGAINST_PYMC = {"Bröder": _BROEDER, "Bröder, sampling PyMC's model": _BROEDER + _PEERS_MODEL}
 _OTHERS = {
@@ -19,7 +20,8 @@ _OTHERS = {
     "the simulated example": [example()],
     "Arnold": [DATA / "arnold2013_source_monitoring.csv", "--by", "group", *_TREE],
     "Pratte": [DATA / "pratte2010_rating_trials.csv"],
-    "Hellmann": [DATA / "hellmann2023_confidence_trials.csv", "--signal", "90", "--by", "soa_ms"],
+    "Hellmann": [DATA / "hellmann2023_confidence_trials.csv", "--signal", "90", "--strength-by", "soa_ms"],
+    "Franken": [DATA / "franken1992_readers.csv", "--by", "treatment"],
     "Klauer": [DATA / "klauer2015_roc6.csv"],
 }
 

@@ -12,6 +12,12 @@ import dprime as dp
 TREE_RESTRICTIONS = "D1 = D2 = D3; d1 = d2; a = g"
 
 
+@pytest.fixture(autouse=True)
+def without_simulated_p(monkeypatch):
+    """No number here rests on one, and for these many fits they would take most of the time."""
+    monkeypatch.setattr("dprime.inference.ml.fitted.MAX_PARAMETERS", 0)
+
+
 def g2(report, table):
     return report.tables[table].set_index("model")["G²"]
 
@@ -116,7 +122,11 @@ def test_hellmann(shared_data):
         frame, frame["stimulus"] == 90, frame["response"] == 90, ["participant", "soa_ms"]
     ).unstack()
     test = stats.ttest_rel(each[133.3], each[8.3])
-    assert f"t(15) = {test.statistic:.2f}, p < .001" in replace(report, uses_contrast=False).text
+    settings = {name: value for name, value in report.measures.settings.items() if name != "contrast"}
+    plain = replace(
+        report, measures=replace(report.measures, settings=settings)
+    )  # as earlier ones were saved
+    assert f"t(15) = {test.statistic:.2f}, p < .001" in plain.text
     assert "distortion of the measures by rates near 0 or 1" in report.text
     assert f">{each[33.3].mean():.2f} ({each[33.3].std():.2f})<" in report.html
     row = report.tables["measures"].set_index(["measure", "soa_ms"]).loc["d′, sensitivity", "33.3"]

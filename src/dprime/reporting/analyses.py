@@ -22,6 +22,7 @@ from dprime.reporting.settings import Settings
 from dprime.reporting.wording import joined_levels
 
 ALPHA = 0.05
+_CONTENDERS = 4
 _CLOSE_AIC = 10  # by Burnham and Anderson's rule of thumb, a model further behind has no support
 
 
@@ -39,8 +40,6 @@ class Analyses:
     left_out: Mapping[str, str]
     model_files: tuple[InputFile, ...]
     enclosed: Mapping[str, str]  # by file name, the models that came from no file
-    # Whether conditions are compared by `Measures.contrast`, or by the plain tests of earlier saved reports.
-    uses_contrast: bool = False
 
     @property
     def study(self) -> Study:
@@ -69,6 +68,11 @@ class Analyses:
         """The models from the lowest summed AIC up; where there is no contest, as they were listed."""
         aic = self.comparison.values("aic").sum(axis=1).round(3) * self.has_contest
         return [self.comparison.names[place] for place in np.argsort(aic, kind="stable")]
+
+    @property
+    def contenders(self) -> list[str]:
+        """The model that is looked at closely, and the best few others."""
+        return list(dict.fromkeys([self.model, *self.ranking]))[:_CONTENDERS]
 
     def close_rivals(self, name: str) -> list[str]:
         """Those that it does not clearly beat: by a margin in summed AIC, and across participants."""
@@ -140,7 +144,7 @@ class Analyses:
             return differences(fits.groups, values, self.study)
         if not (self.factors and symbols):
             return None
-        if not self.uses_contrast:
+        if "contrast" not in measures.settings:  # a report that was saved with plain tests keeps them
             values = {symbol: (measures[name], measures[f"{name}_se"]) for name, symbol in symbols.items()}
             return differences(measures.table.cells, values, self.study)
         found = measures.contrast(list(symbols))

@@ -61,7 +61,7 @@ def report(
         correction, yes_from, metad_padding: For the classical measures, as in `measures`.
         pool: Allow summing over a column whose levels differ in their share of signal trials.
         title: The page's heading.
-        seed: Of the sampler. It is fixed by default, so that the same input gives the same page.
+        seed: Of the sampler and of simulated p values. It is fixed, so the same input gives the same page.
     """
     if output is not None:
         check_destination(Path(output).expanduser(), EXTENSIONS)

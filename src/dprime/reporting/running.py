@@ -8,10 +8,9 @@ from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates
 from dprime.data.study import BIAS, CONDITION, STRENGTH
 from dprime.errors import InputError, listing, option
-from dprime.inference.compare import compare
+from dprime.inference.compare import compare, fitted_alike
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.comparison.rivals import Rival, entered, names_of, with_defaults, with_shared
-from dprime.inference.fit import fit_table
 from dprime.inference.measures import measures
 from dprime.inference.setup import apart
 from dprime.models.model import Model
@@ -58,6 +57,7 @@ def analysed(
             metad_padding=settings.metad_padding,
             pool=True,
         )
+        classical = replace(classical, settings={**classical.settings, "contrast": True})
 
     named = [*rivals, *([chosen] if chosen else [])]
     report = Report(
@@ -71,7 +71,6 @@ def analysed(
         left_out=left_out,
         model_files=tuple(dict.fromkeys(model.file for model in named if model.file)),
         enclosed=dict(model.enclosed for model in named if model.enclosed),
-        uses_contrast=True,
     )
     as_named = [entered(model, None, read, settings.options).specification.model for model in models]
     place = _leading(report, as_named) if place is None else place
@@ -121,6 +120,7 @@ def _fitted(
                 settings.restrict,
                 bias_by=bias_by,
                 strength_by=strength_by,
+                seed=settings.seed,
                 pool=True,
                 options=settings.options,
             )
@@ -131,8 +131,8 @@ def _fitted(
     entry = entered(models[0] if models else as_data(data).task.usual_rivals[0], None, data, settings.options)
     entry.specification.model.with_options(**settings.options)  # refuses an option that the model lacks
     (entry,), _ = with_defaults(with_shared([entry], (), settings.restrict), by, bias_by, strength_by)
-    fits = fit_table(entry.specification, entry.data, apart(entry.data, by))
-    return Comparison(tuple(names_of([entry])), (fits,), notes=entry.specification.notes)
+    fits = fitted_alike([entry], apart(entry.data, by), independent_trials=False, seed=settings.seed)
+    return Comparison(tuple(names_of([entry])), fits, notes=entry.specification.notes)
 
 
 def _place(chosen: WrittenModel, models: Sequence[str | Rival], comparison: Comparison) -> int | None:

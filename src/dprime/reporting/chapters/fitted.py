@@ -15,7 +15,6 @@ from dprime.reporting.blocks import Figure, ReportTable, figure_in_parts
 from dprime.reporting.parameters import leading_estimates
 from dprime.reporting.wording import criterion_sentence, is_built_in
 
-_MOST_DRAWN = 4
 _ROWS_ON_A_PAGE = 3
 _MOST_ESTIMATES = 24
 _MOST_BRANCHES = 40
@@ -33,7 +32,7 @@ def tree_figure(analyses: Analyses) -> Iterator[Figure]:
 
 def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
     """Of the best few only, since more curves hide each other."""
-    names = list(dict.fromkeys([analyses.model, *analyses.ranking]))[:_MOST_DRAWN]
+    names = analyses.contenders
     best = Comparison(tuple(names), tuple(comparison[name] for name in names))
     factors, tested = analyses.factors, best.values("df").any()
     note = "The grey band marks residuals between −2 and 2." if tested else ""

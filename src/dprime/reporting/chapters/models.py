@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import compress
 
 import pandas as pd
 from markupsafe import Markup
@@ -10,6 +9,7 @@ from markupsafe import Markup
 from dprime.errors import listing
 from dprime.formulas.writing import joined
 from dprime.inference.comparison.result import Comparison
+from dprime.inference.fits import about_p
 from dprime.reporting.analyses import Analyses, by_aic
 from dprime.reporting.blocks import (
     Block,
@@ -98,28 +98,32 @@ def _statistics(analyses: Analyses, comparison: Comparison, name: str, scope: st
         notes.append(f"Wins count the {analyses.unit} for which a model alone is best.")
     if flags := list(_flagged(comparison)):
         notes.append(f"Flagged fits, all included: {'; '.join(flags)}.")
-    if analyses.study.item:
+    if analyses.study.item and analyses.study.item not in comparison.fits[0].pooled_over:
         notes.append("These fits sum over items, and so take them as fixed.")
+    if comparison.effective_parameters is not None:
+        notes.append("In AIC and BIC, a parameter counts by how far pooling raises its variance.")
+    notes += about_p(comparison.fits)
     if any(fits.is_sparse for fits in comparison.fits):
         notes.append("The counts are sparse, so the p of G² is rough.")
     frame = frame[wanted].rename(columns=_COLUMNS).reset_index(drop=True)
     return ReportTable(name, f"Goodness of fit{scope}.", frame, " ".join(notes))
 
 
-def _tests(comparison: Comparison, scope: str) -> Iterator[ReportTable]:
-    frame = comparison.likelihood_ratios()
-    if (sound := frame["p"].notna()).any():
-        concerned = defaultdict(list)
-        for test in compress(comparison.tests, sound):
+def _tests(analyses: Analyses, scope: str) -> Iterator[ReportTable]:
+    """Of sums over the fits and among the best models only, since a p may have to be simulated."""
+    tests, rows, concerned = analyses.comparison.tests, [], defaultdict(list)
+    for test in tests:
+        if {test.smaller, test.larger} <= set(analyses.contenders):
+            rows.append((test.smaller, test.larger, test.statistic.sum(), test.df.sum(), test.summed_p))
             for note in test.notes:
                 concerned[note].append(f"{test.smaller} against {test.larger}")
-        notes = [f"{listing(pairs)}: {note}" for note, pairs in concerned.items()]
-        if not sound.all():
-            pairs = listing(frame["smaller"][~sound] + " against " + frame["larger"][~sound])
-            notes.append(f"No χ² gives a p for {pairs} (compare says why).")
-        frame = frame[sound].rename(columns={"statistic": "ΔG²", "groups_below_05": "fits with p < .05"})
+    notes = [f"{listing(pairs)}: {note}" for note, pairs in concerned.items()]
+    if len(rows) < len(tests):
+        notes.append(f"These are the tests among {listing(analyses.contenders)}; compare gives the others.")
+    if rows:
+        frame = pd.DataFrame(rows, columns=["smaller", "larger", "ΔG²", "df", "p"])
         caption = f"Likelihood-ratio tests of nested models{scope}."
-        yield ReportTable("likelihood-ratios", caption, frame.reset_index(drop=True), " ".join(notes))
+        yield ReportTable("likelihood-ratios", caption, frame, " ".join(notes))
 
 
 def chapter(analyses: Analyses) -> Chapter:
@@ -133,13 +137,14 @@ def chapter(analyses: Analyses) -> Chapter:
     tested = analyses.is_tested
     if tested:
         scope = f", summed over {len(analyses.fits):,} {analyses.unit} fitted apart" if comparison.by else ""
-        blocks += [_statistics(analyses, comparison, "fit", scope), *_tests(comparison, scope)]
+        blocks += [_statistics(analyses, comparison, "fit", scope), *_tests(analyses, scope)]
     if comparison.notes:
         blocks.append(Items(comparison.notes, "remarks"))
 
     overall, scope = pooled or comparison, ", for the counts summed over participants" if pooled else ""
     if pooled:
         warning = "Summing blurs the differences between people, which can distort both fit and estimates."
+        warning += " Intervals and tests allow for those differences." * bool(pooled.fits[0].pooled_over)
         blocks += [Heading("Summed over participants"), Paragraph(warning, "lead")]
     if pooled and tested and (analyses.has_contest or not pooled.by):
         blocks.append(_statistics(analyses, pooled, "fit-pooled", scope))

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
+
+from dprime.inference.comparison.result import Comparison
+from dprime.inference.posterior.estimates import side_by_side
 from dprime.output.figures import kinds
 from dprime.output.figures.fitted import grid_parts
 from dprime.output.figures.grid import pages
@@ -39,6 +43,16 @@ def _rocs(analyses: Analyses) -> Sequence[Block]:
     return figure_in_parts("participants", f"Each participant’s ROC{curves}", draws)
 
 
+def _each_fit(comparison: Comparison) -> pd.DataFrame:
+    """Without each fit's p, whose simulation for every rival would be most of a report's work."""
+    names = ("status", "n_parameters", "loglik", "g2", "df", "aic", "bic")
+    parts = (
+        side_by_side({"model": name}, fits.groups, pd.DataFrame({one: getattr(fits, one) for one in names}))
+        for name, fits in zip(comparison.names, comparison.fits, strict=True)
+    )
+    return pd.concat(parts, ignore_index=True)
+
+
 def chapter(analyses: Analyses) -> Chapter | None:
     data, study = analyses.data, analyses.study
     if study.participant is None:
@@ -51,7 +65,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
         analyses.fits.to_frame(),
     )
     if analyses.has_contest:
-        files["fit"] = "Each model’s fit and information criteria.", analyses.comparison.per_group()
+        files["fit"] = "Each model’s fit and information criteria.", _each_fit(analyses.comparison)
     blocks: list[Block] = [
         *_rocs(analyses),
         *(ReportTable(f"participant-{name}", *content, shown=False) for name, content in files.items()),

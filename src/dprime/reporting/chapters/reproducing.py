@@ -9,9 +9,8 @@ from dprime.reporting.reproduction import enclosures, inputs
 def chapter(analyses: Analyses) -> Chapter:
     files, enclosed = inputs(analyses), enclosures(analyses)
     where = ", run from the same folder," if len(files) > len(enclosed) else ""
-    seed = f" and the seed {analyses.settings.seed}" if analyses.posterior else ""
     blocks: list[Block] = [
-        Paragraph(f"With dprime {dprime.__version__}{seed}, this command{where} makes the report again:"),
+        Paragraph(f"With dprime {dprime.__version__}, this command{where} makes the report again:"),
         Code(analyses.command),
         Paragraph("So does this Python code:"),
         Code(analyses.code),

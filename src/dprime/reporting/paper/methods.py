@@ -103,11 +103,12 @@ def _data(analyses: Analyses) -> Iterator[str]:
     yield f"We analysed {counted(data.trials, 'trial')}{people}{items}{answers}."
     yield from filter(None, [scale_sentence(data.task)])
     for factor in study.factors:
+        levels = data.locate([factor.column])[0][factor.column]
         kind = "within" if factor.within_participants else "between"
         place = f" varied {kind} participants and" * bool(people)
         shared = listing(class_name(data.task, name) for name in factor.shared)
         shared = shared and f", which shared one set of {shared} trials"
-        yield f"Factor {factor.column}{place} had the levels {listing(factor.levels, 30)}{shared}."
+        yield f"Factor {factor.column}{place} had the levels {listing(levels, 30)}{shared}."
     if left_out := data.account.left_out:
         reasons = listing((f"{rows:,} where {reason}" for reason, rows in left_out.items()), len(left_out))
         yield f"Of {counted(data.account.rows_read, 'row')} of data, we excluded {reasons}."
@@ -205,6 +206,8 @@ def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
             yield f"The criterion kept its distance ({MIDWAY}) from midway between the distributions."
     if shared := [column for column in study.shared if column not in strengths]:
         yield f"The levels of {listing(shared)} were fitted jointly, with their shared trials once."
+    if any(fits.is_sum_simulated for fits in comparison.fits):
+        yield "Where counts were small or an estimate lay on a bound, the p of G² came from simulation."
     if analyses.has_contest:
         summed = ", summed over the fits" if comparison.by else ""
         yield f"We compared the models by AIC ({cite(_AIC)}) and BIC ({cite(_BIC)}){summed}."
