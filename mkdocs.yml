@@ -35,6 +35,7 @@ nav:
       - comparing.md
       - sampling.md
       - posterior.md
+      - bootstrap.md
       - planning.md
       - clusters.md
   - Output:
@@ -48,3 +49,4 @@ nav:
       - migrating.md
       - benchmarks.md
       - architecture.md
+      - adding-a-task.md

@@ -1,8 +1,8 @@
 """False positives, coverage and power of the default analyses, on simulated studies with nuisances."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ import dprime as dp
 from benchmarks.null_studies import ITEMS, SHIFT, SHIFTS, SLOPES, SPREAD, TREE, Design, long_run, simulate
 from dprime.engine.threads import thread_limit
 from dprime.models.files import model_from_text
+from dprime.result import Result
 
 REPLICATES, FRESH_REPLICATES = 400, 2000
-MOST_REJECTED = 0.075
+MOST_REJECTED, MOST_POWER_LOST = 0.075, 0.05
 ALL = (SHIFT, SLOPES, SHIFTS)
 
 NULL = [
@@ -51,7 +52,7 @@ EFFECTS = [
     Design("ratings", "between", 40, (SHIFT,), effect=0.35),
     Design("tree", "within", 24, ALL, effect=0.4),
 ]
-Outcomes = dict[str, bool]
+Outcomes = dict[str, Callable[[], bool]]  # so that one of them can be replicated alone
 
 
 @cache
@@ -66,14 +67,18 @@ def _about(task: str) -> tuple[object, str, str, str]:
     )
 
 
-def _excludes(row: pd.Series, value: float = 0.0) -> bool:
+def _first(result: Result) -> pd.Series:
+    return result.to_frame().iloc[0]
+
+
+def _excludes(row: pd.Series | dict[str, float], value: float = 0.0) -> bool:
     return bool(row["lower"] > value or row["upper"] < value)
 
 
 @cache
 def _summed_value(design: Design) -> float:
     model, parameter, *_ = _about(design.task)
-    fits = dp.fit(model, long_run(design), f"{parameter} ~ condition")
+    fits = dp.fit(model, dp.read(long_run(design), count="count"), f"{parameter} ~ condition")
     return float(fits.to_frame()[f"{parameter}[condition=a]"].iloc[0])
 
 
@@ -86,27 +91,28 @@ def null_outcomes(design: Design, data: dp.Data, seed: int) -> Outcomes:
     model, parameter, measure, bias = _about(design.task)
     is_mixed = design.layout == "mixed"
     terms, by = ("group * condition", ["group", "condition"]) if is_mixed else ("condition", ["condition"])
-    posterior = _sampled(design, data, f"{parameter} ~ {terms}", seed)
-    fits = dp.fit(model, data, f"{parameter} ~ condition").to_frame().iloc[0]
+    posterior = cache(lambda: _sampled(design, data, f"{parameter} ~ {terms}", seed))
+    fits = cache(lambda: dp.fit(model, data, f"{parameter} ~ condition").to_frame().iloc[0])
     rivals = [dp.Rival(model, f"{parameter} ~ {own}", name=own) for own in ("1", terms)]
-    contrasts = (
-        dp.measures(data, by, fitted=measure == "mratio").contrast(measure, between="condition").to_frame()
-    )
 
-    def interval(name: str) -> pd.Series:
-        return pd.Series({end: fits[f"{name}_{end}"] for end in ("lower", "upper")})
+    def interval(name: str) -> dict[str, float]:
+        return {end: fits()[f"{name}_{end}"] for end in ("lower", "upper")}
 
-    found = {
-        "sample": _excludes(posterior.contrast(parameter, between="condition").to_frame().iloc[0]),
-        "measures": bool(contrasts["p"].iloc[0] < 0.05),
-        "fit": _excludes(interval(f"{parameter}:condition=b")),
-        "compare": bool(dp.compare(rivals, data).likelihood_ratios()["p"].iloc[0] < 0.05),
-        "sample misses": _excludes(posterior.estimates(parameter).to_frame().iloc[0], design.truth()[0]),
-        "fit misses": _excludes(interval(f"{parameter}[condition=a]"), _summed_value(design)),
+    def measured() -> bool:
+        contrasts = dp.measures(data, by, fitted=measure == "mratio").contrast(measure, between="condition")
+        return _first(contrasts)["p"] < 0.05
+
+    found: Outcomes = {
+        "sample": lambda: _excludes(_first(posterior().contrast(parameter, between="condition"))),
+        "measures": measured,
+        "fit": lambda: _excludes(interval(f"{parameter}:condition=b")),
+        "compare": lambda: dp.compare(rivals, data).tests[0].summed_p < 0.05,
+        "sample misses": lambda: _excludes(_first(posterior().estimates(parameter)), design.truth()[0]),
+        "fit misses": lambda: _excludes(interval(f"{parameter}[condition=a]"), _summed_value(design)),
     }
     if design.nuisances == (SHIFTS,):
-        shifted = _sampled(design, data, (), seed, bias_by="condition")
-        found["sample --bias-by"] = _excludes(shifted.contrast(bias).to_frame().iloc[0])
+        shifted = partial(_sampled, design, data, (), seed, bias_by="condition")
+        found["sample --bias-by"] = lambda: _excludes(_first(shifted().contrast(bias)))
     return found
 
 
@@ -131,14 +137,10 @@ def power_outcomes(design: Design, data: dp.Data, seed: int) -> Outcomes:
         "same nuisances by hand": _by_hand(freed, parameter, bias),
         "true nuisances alone": _by_hand(design, parameter, bias),
     }
-    rows = {
-        name: _sampled(design, data, own, seed).contrast(parameter).to_frame().iloc[0]
-        for name, own in formulas.items()
-    }
+    row = cache(lambda name: _first(_sampled(design, data, formulas[name], seed).contrast(parameter)))
     low, high = design.truth()
-    return {name: _excludes(row) for name, row in rows.items()} | {
-        "default misses": _excludes(rows["default"], high - low)
-    }
+    found: Outcomes = {name: lambda name=name: _excludes(row(name)) for name in formulas}
+    return found | {"default misses": lambda: _excludes(row("default"), high - low)}
 
 
 def small_table_outcomes(design: Design, _: dp.Data, seed: int) -> Outcomes:
@@ -148,36 +150,36 @@ def small_table_outcomes(design: Design, _: dp.Data, seed: int) -> Outcomes:
     )
     frame = pd.DataFrame(counts.reshape(-1, 6), columns=[f"r{k}" for k in range(1, 7)])
     frame = frame.assign(stimulus=["new", "old"] * design.participants, participant=frame.index // 2)
-    summed = dp.compare(["dpsd", "evsd"], frame, "participant").to_frame()
-    return {"summed G²": bool(summed["p"].iloc[0] < 0.05)}
+    return {"summed G²": lambda: dp.fit("dpsd", frame, "participant").summed_p < 0.05}
 
 
-def shares(outcomes: Callable[..., Outcomes], design: Design, seeds: Sequence[int]) -> dict[str, float]:
-    token = thread_limit.set(1)
+def shares(
+    outcomes: Callable[..., Outcomes], design: Design, seeds: Sequence[int], only: Collection[str] = ()
+) -> dict[str, float]:
+    token, rows = thread_limit.set(1), []
     try:
-        rows = [
-            outcomes(design, dp.read(simulate(design, np.random.default_rng(seed))), seed) for seed in seeds
-        ]
+        for seed in seeds:
+            data = dp.read(simulate(design, np.random.default_rng(seed)), count="count")
+            found = outcomes(design, data, seed)
+            rows.append({name: found[name]() for name in only or found})
     finally:
         thread_limit.reset(token)
     return pd.DataFrame(rows).mean().to_dict()
 
 
-def _row(outcomes: Callable[..., Outcomes], design: Design, place: int) -> dict:
-    """A cell beyond the limits is judged by fresh replicates alone."""
-    first = place * 10_000
-    found, replicates = shares(outcomes, design, range(first, first + REPLICATES)), REPLICATES
-    judged = [share for name, share in found.items() if not design.effect or name.endswith("misses")]
-    gap = found.get("same nuisances by hand", 0) - found.get("default", 0)
-    if max(judged) > MOST_REJECTED or gap > 0.05:
-        fresh = range(first + REPLICATES, first + REPLICATES + FRESH_REPLICATES)
-        found, replicates = shares(outcomes, design, fresh), FRESH_REPLICATES
-    about = {
-        "design": str(design),
-        "nuisances": ", ".join(design.nuisances) or "none",
-        "replicates": replicates,
+def row_of(outcomes: Callable[..., Outcomes], design: Design, place: int) -> dict:
+    """A share beyond its limit is judged by fresh replicates alone, and marked."""
+    seeds = range(place * 10_000, place * 10_000 + REPLICATES + FRESH_REPLICATES)
+    found = shares(outcomes, design, seeds[:REPLICATES])
+    errors = [name for name in found if not design.effect or name.endswith("misses")]
+    doubtful = [name for name in errors if found[name] > MOST_REJECTED]
+    if found.get("same nuisances by hand", 0) - found.get("default", 0) > MOST_POWER_LOST:
+        doubtful += ["default", "same nuisances by hand"]
+    fresh = shares(outcomes, design, seeds[REPLICATES:], doubtful) if doubtful else {}
+    about = {"design": str(design), "nuisances": ", ".join(design.nuisances) or "none"}
+    return about | {
+        name: f"{100 * share:.1f}{'†' * (name in fresh)}" for name, share in (found | fresh).items()
     }
-    return about | {name: f"{share:.1%}" for name, share in found.items()}
 
 
 CELLS = [
@@ -188,4 +190,4 @@ CELLS = [
 
 
 def run() -> list[dict]:
-    return list(get_reusable_executor().map(_row, *zip(*CELLS, strict=True), range(len(CELLS))))
+    return list(get_reusable_executor().map(row_of, *zip(*CELLS, strict=True), range(len(CELLS))))

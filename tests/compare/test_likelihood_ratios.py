@@ -89,3 +89,8 @@ def test_independent_bounds_have_binomial_weights(size):
 def test_ordered_means_have_the_weights_of_stirling_numbers(stirling):
     steps = np.diff(np.eye(len(stirling)), axis=0)
     assert chi_bar.weights(steps @ steps.T) == approx(np.array(stirling) / sum(stirling), abs=0.01)
+
+
+def test_a_common_m_ratio_is_nested_in_one_that_differs():
+    rivals = dp.compare(["metad; mratio ~ 1", "metad; mratio ~ condition"], dp.read(dp.example(), item=False))
+    assert rivals.likelihood_ratios()["df"].tolist() == [1]

@@ -13,7 +13,7 @@ from dprime.inference.ml.fitted import FittedTables
 from dprime.inference.ml.notes import below_chance
 from dprime.inference.setup import describe_input, input_document
 from dprime.result import Result, Section
-from dprime.tasks.measures.areas import empirical_area
+from dprime.tasks.measures.empirical import empirical_area
 
 _STATISTICS = {
     "loglik": "log-lik",

@@ -13,6 +13,7 @@ from dprime.inference.ml.blocks import scattered
 from dprime.inference.ml.estimates import flat_quantities, parameter_quantities
 from dprime.inference.ml.geometry import probabilities
 from dprime.inference.ml.problem import Problem
+from dprime.models.parameters import LOG
 
 _POINTS = 48
 _FIRST_POINTS = 3  # most pairs are not nested, and these show it
@@ -45,6 +46,9 @@ def nesting(smaller: Problem, larger: Problem, order: np.ndarray) -> Nesting | N
     cells = np.arange(len(smaller.group))
     # The even points give all levels one value, at which conditions that differ in bias would tell nothing.
     x = scattered(smaller.blocks, 2 * max(min(_POINTS, _BUDGET // len(cells)), 2 * _FIRST_POINTS))[1::2]
+    for block in smaller.blocks:  # a formula's log link cannot reach the negative values that `fit` allows
+        if block.fixed.per_level and block.parameter.link is LOG:
+            x[:, block.place] = np.abs(x[:, block.place])
     predictions = probabilities(smaller, cells, x)[..., order]
     predictions = predictions[(predictions >= 0).all(axis=(1, 2))]
     for some in (predictions[:_FIRST_POINTS], predictions):

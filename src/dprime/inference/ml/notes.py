@@ -14,7 +14,7 @@ from dprime.inference.ml.estimates import Estimand, on_bounds
 from dprime.inference.ml.problem import Problem
 from dprime.inference.ml.solution import Solution
 from dprime.models.multinomial import tree_totals
-from dprime.tasks.measures.areas import empirical_area
+from dprime.tasks.measures.empirical import empirical_area
 
 
 @dataclass(frozen=True, eq=False)
