@@ -104,7 +104,7 @@ def _log_normal_density(x: Expr) -> Expr:
     return -0.5 * (x * x) - 0.5 * math.log(2 * math.pi)
 
 
-def _mills_ratio(x: Expr) -> Expr:
+def mills_ratio(x: Expr) -> Expr:
     x = minimum(x, 1e25)
     return polynomial(x, _MILLS_NUMERATOR) / polynomial(x, _MILLS_DENOMINATOR)
 
@@ -128,8 +128,8 @@ NORMAL = _symmetric(
     "normal",
     lambda x: exp(_log_normal_density(x)),
     _Tail(
-        lambda x: exp(_log_normal_density(x)) * _mills_ratio(x),
-        lambda x: _log_normal_density(x) + log(_mills_ratio(x)),
+        lambda x: exp(_log_normal_density(x)) * mills_ratio(x),
+        lambda x: _log_normal_density(x) + log(mills_ratio(x)),
     ),
 )
 LOGISTIC = _symmetric(

@@ -16,6 +16,7 @@ Operand: TypeAlias = "Expr | float"
 
 OPERATIONS: dict[str, Operation] = {}
 _nodes: WeakValueDictionary[tuple[Any, ...], Expr] = WeakValueDictionary()
+_NO_POINTS: frozenset[Rule] = frozenset()
 _making_a_node = Lock()  # nodes are compared by identity, so two threads must not each make their own
 
 
@@ -31,6 +32,7 @@ class Operation:
     log: Callable[..., Expr] | None = None  # the node's logarithm where the node itself would underflow
     complement: Callable[..., Expr] | None = None  # 1 − node, without cancellation
     difference: Callable[..., Expr] | None = None  # f(a) − f(b), without cancellation
+    is_sum: bool = False  # over the points that are its first argument
 
     def __post_init__(self) -> None:
         OPERATIONS[self.name] = self
@@ -44,14 +46,28 @@ class Operation:
         return simpler or _node(self, tuple(arguments), None)
 
 
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A quadrature. Kernels take its points eight at a time, so their number is a multiple of that."""
+
+    points: np.ndarray
+    weights: np.ndarray
+
+    @property
+    def point(self) -> Expr:
+        """Stands for each point in turn, within `calculus.weighted_sum`."""
+        return _node(POINT, (), self)
+
+
 class Expr:
     """A number, a symbol, or an operation on other expressions. Build them with + − * / and **."""
 
-    __slots__ = ("__weakref__", "arguments", "operation", "value")
+    __slots__ = ("__weakref__", "arguments", "operation", "points", "value")
     __array_ufunc__ = None  # so that `numpy_scalar * expression` comes here
     operation: Operation
     arguments: tuple[Expr, ...]
-    value: Any  # a number's float, or a symbol's name
+    value: Any  # a number's float, a symbol's name, or a quadrature's rule
+    points: frozenset[Rule]  # the rules over whose points it varies
 
     def __add__(self, other: Operand) -> Expr:
         return add(self, other)
@@ -101,6 +117,10 @@ def _node(operation: Operation, arguments: tuple[Expr, ...], value: Any) -> Expr
         if node is None:
             node = _nodes[key] = Expr()
             node.operation, node.arguments, node.value = key
+            node.points = frozenset([value]) if operation is POINT else _NO_POINTS
+            for argument in arguments:
+                if argument.points and not operation.is_sum:
+                    node.points |= argument.points
     return node
 
 
@@ -171,7 +191,7 @@ def _simplify_choice(a: Expr, b: Expr, then: Expr, otherwise: Expr) -> Expr | No
     return then if then is otherwise else None
 
 
-NUMBER, SYMBOL = Operation("number"), Operation("symbol")
+NUMBER, SYMBOL, POINT = Operation("number"), Operation("symbol"), Operation("point")
 ZERO, ONE = as_expr(0), as_expr(1)
 
 add: Operation = Operation("add", np.add, partials=lambda *_: (1, 1), simplify=_simplify_sum)

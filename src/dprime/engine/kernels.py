@@ -12,10 +12,11 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from dprime.engine.calculus import expand, in_order
 from dprime.engine.elementary import POLYNOMIALS
-from dprime.engine.expression import NUMBER, ZERO, Expr
+from dprime.engine.expression import NUMBER, POINT, ZERO, Expr, Rule
 from dprime.engine.machine import MachineCode, assemble, load
 from dprime.engine.stopwatch import compiling
 from dprime.errors import InputError
@@ -24,6 +25,7 @@ LANES = 8  # rows per vector; LLVM splits it to suit narrower hardware
 MAX_OPERATIONS = 400_000
 _BLOCK = 600  # LLVM's scheduling time grows faster than a block's length, so long ones are cut
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
+_REDUCE = f"double @llvm.vector.reduce.fadd.v{LANES}f64"
 _ARITHMETIC = {"add": "fadd contract", "subtract": "fsub contract", "multiply": "fmul contract"}
 
 
@@ -43,11 +45,12 @@ class KernelSpec:
 class _Writer:
     """Writes LLVM's textual IR for vectors of one width."""
 
-    def __init__(self, lanes: int) -> None:
+    def __init__(self, lanes: int, lines: list[str]) -> None:
         self.lanes = lanes
         self.real, self.whole = (f"<{lanes} x {t}>" if lanes > 1 else t for t in ("double", "i64"))
         self.suffix = f"v{lanes}f64" if lanes > 1 else "f64"
-        self.lines: list[str] = []
+        self.lines = lines
+        self.tables: dict[Rule, str] = {}
         self.names: dict[Expr, str] = {}
         self.block = "entry"
 
@@ -59,6 +62,12 @@ class _Writer:
     def begin(self, block: str, jump: str = "") -> None:
         self.lines += [jump or f"br label %{block}", f"{block}:"]
         self.block = block
+
+    def cut(self) -> None:
+        """A branch that is never taken, which LLVM cannot merge away."""
+        place = len(self.lines)
+        never = self.emit(f"icmp eq i64 %rows, {-place}")
+        self.begin(f"part{place}", f"br i1 {never}, label %done, label %part{place}")
 
     def constant(self, value: float | int) -> str:
         is_real = isinstance(value, float)
@@ -75,7 +84,9 @@ class _Writer:
         return self.pointer(array, self.emit(f"add i64 %row, {self.emit(f'mul i64 %rows, {plane}')}"))
 
     def load_shared(self, index: int) -> str:
-        value = self.emit(f"load double, ptr {self.pointer('shared', index)}")
+        return self.in_every_lane(self.emit(f"load double, ptr {self.pointer('shared', index)}"))
+
+    def in_every_lane(self, value: str) -> str:
         if self.lanes == 1:
             return value
         first = self.emit(f"insertelement {self.real} poison, double {value}, i32 0")
@@ -120,6 +131,63 @@ class _Writer:
         return value
 
 
+def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
+    """One loop for all these sums. In a scalar kernel the lanes take the points, and otherwise the rows."""
+    inner, count, is_scalar = _Writer(LANES, code.lines), len(rule.points), code.lanes == 1
+    assert count % LANES == 0 and code.lanes in (1, LANES)
+    table, real = code.tables.setdefault(rule, f"@rule{len(code.tables)}"), inner.real
+    nodes = in_order((node.arguments[1] for node in sums), rule)
+    for node in nodes:
+        if node.operation is NUMBER:
+            inner.names[node] = inner.constant(node.value)
+        elif not node.points:
+            inner.names[node] = inner.in_every_lane(code.names[node]) if is_scalar else code.names[node]
+
+    loop = f"sum{len(code.lines)}"
+    inner.begin(loop)
+    head = len(code.lines)
+    code.lines += [""] * (1 + len(sums))  # for the values that are carried round, which are named last
+
+    def read(offset: int) -> str:
+        place = inner.emit(
+            f"getelementptr double, ptr {table}, i64 {inner.emit(f'add i64 %{loop}.i, {offset}')}"
+        )
+        value = inner.emit(f"load {real if is_scalar else 'double'}, ptr {place}, align 8")
+        return value if is_scalar else inner.in_every_lane(value)
+
+    inner.names[rule.point], weight = read(0), read(count)
+    for position, node in enumerate((n for n in nodes if n.points and n.operation is not POINT), 1):
+        inner.names[node] = inner.operation(node)
+        if position % _BLOCK == 0:
+            inner.cut()
+    terms = [inner.emit(f"fmul contract {real} {weight}, {inner.names[node.arguments[1]]}") for node in sums]
+    totals = [inner.emit(f"fadd contract {real} %{loop}.{k}, {term}") for k, term in enumerate(terms)]
+    following = inner.emit(f"add i64 %{loop}.i, {LANES if is_scalar else 1}")
+    code.lines[head : head + 1 + len(sums)] = [
+        f"%{loop}.{name} = phi {kind} [zeroinitializer, %{code.block}], [{value}, %{inner.block}]"
+        for name, kind, value in [("i", "i64", following), *((k, real, t) for k, t in enumerate(totals))]
+    ]
+    more = inner.emit(f"icmp slt i64 {following}, {count}")
+    code.begin(f"after_{loop}", f"br i1 {more}, label %{loop}, label %after_{loop}")
+    for node, value in zip(sums, totals, strict=True):
+        across = f"call reassoc {_REDUCE}(double 0.0, {real} {value})"
+        code.names[node] = code.emit(across) if is_scalar else value
+
+
+def _scheduled(nodes: Sequence[Expr]) -> list[tuple[Rule | None, list[Expr]]]:
+    """The nodes outside loops, in runs. Sums that do not wait for each other make one run for each rule."""
+    depth: dict[Expr, int] = {}
+    for node in nodes:
+        depth[node] = max((depth[argument] for argument in node.arguments), default=0) + node.operation.is_sum
+    rules: list[Rule | None] = [*(node.value for node in nodes if node.operation is POINT), None]
+
+    def run(node: Expr) -> tuple[int, int]:
+        return depth[node], rules.index(node.arguments[0].value if node.operation.is_sum else None)
+
+    outside = sorted((node for node in nodes if not node.points), key=run)
+    return [(rules[index], list(members)) for (_, index), members in groupby(outside, run)]
+
+
 def _source(spec: KernelSpec) -> str:
     results = expand([*spec.outputs, *spec.totals], POLYNOMIALS)
     outputs, totals = results[: len(spec.outputs)], results[len(spec.outputs) :]
@@ -133,25 +201,28 @@ def _source(spec: KernelSpec) -> str:
         if not (spec.sparse and output is ZERO):
             destinations.setdefault(output, []).append(index)
 
-    code = _Writer(spec.lanes)
+    code = _Writer(spec.lanes, [])
     real, names = code.real, code.names
     names.update({node: code.load_shared(index) for index, node in enumerate(spec.shared)})
     for node in nodes:  # what is the same for every row comes before the loop
-        if node not in names and node not in planes and all(a in names for a in node.arguments):
+        if not (node in names or node in planes or node.points) and all(a in names for a in node.arguments):
             names[node] = code.operation(node)
 
     code.begin("loop")
     loop_start = len(code.lines)
-    for position, node in enumerate(nodes, 1):
-        if node in planes:
-            names[node] = code.emit(f"load {real}, ptr {code.in_plane(*planes[node])}, align 8")
-        elif node not in names:
-            names[node] = code.operation(node)
-        for index in destinations.get(node, ()):
-            code.lines.append(f"store {real} {names[node]}, ptr {code.in_plane('outputs', index)}, align 8")
-        if position % _BLOCK == 0:  # a branch that is never taken, which LLVM cannot merge away
-            never = code.emit(f"icmp eq i64 %rows, {-position}")
-            code.begin(f"part{position}", f"br i1 {never}, label %done, label %part{position}")
+    for rule, run in _scheduled(nodes):
+        if rule:
+            _write_loop(code, rule, run)
+        for position, node in enumerate(run, 1):
+            if node in planes:
+                names[node] = code.emit(f"load {real}, ptr {code.in_plane(*planes[node])}, align 8")
+            elif node not in names:
+                names[node] = code.operation(node)
+            for index in destinations.get(node, ()):
+                place = code.in_plane("outputs", index)
+                code.lines.append(f"store {real} {names[node]}, ptr {place}, align 8")
+            if position % _BLOCK == 0:
+                code.cut()
     sums = [code.emit(f"fadd {real} %sum{index}, {names[node]}") for index, node in enumerate(totals)]
     following = code.emit(f"add i64 %row, {spec.lanes}")
     more = code.emit(f"icmp slt i64 {following}, %rows") if spec.lanes > 1 else "false"
@@ -161,20 +232,29 @@ def _source(spec: KernelSpec) -> str:
     ]
 
     code.begin("finish", f"br i1 {more}, label %loop, label %finish")
-    reduce = f"double @llvm.vector.reduce.fadd.{code.suffix}"
     for index, value in enumerate(sums):
         place = code.pointer("totals", index)
         before = f"double {code.emit(f'load double, ptr {place}')}"
-        adding = f"call reassoc {reduce}({before}, {real} {value})"
+        adding = f"call reassoc {_REDUCE}({before}, {real} {value})"
         added = code.emit(adding if spec.lanes > 1 else f"fadd {before}, {value}")
         code.lines.append(f"store double {added}, ptr {place}")
     code.begin("done")
 
+    scalar, vector = _Writer(1, []), _Writer(LANES, [])
     arrays = ", ".join(f"ptr noalias %{name}" for name in ("shared", "data", "inputs", "outputs", "totals"))
     return "\n".join(
         [
-            *(f"declare {real} @llvm.{name}.{code.suffix}({real})" for name in ("sqrt", "fabs")),
-            f"declare {reduce}(double, {real})" if spec.lanes > 1 else "",
+            *(
+                f"declare {width.real} @llvm.{name}.{width.suffix}({width.real})"
+                for width in (scalar, vector)
+                for name in ("sqrt", "fabs")
+            ),
+            f"declare {_REDUCE}(double, {vector.real})",
+            *(
+                f"{name} = private constant [{2 * len(rule.points)} x double] "
+                f"[{', '.join(f'double {scalar.constant(x)}' for x in (*rule.points, *rule.weights))}]"
+                for rule, name in code.tables.items()
+            ),
             f"define void @kernel(i64 %rows, {arrays}) nounwind {{",
             "entry:",
             *code.lines[:loop_start],
@@ -195,4 +275,5 @@ def compile_kernel(spec: KernelSpec) -> MachineCode:
 
 def operation_count(outputs: Sequence[Expr]) -> int:
     """The cost of a row, for choosing between ways to compute the same thing."""
-    return sum(bool(node.arguments) for node in in_order(expand(outputs, POLYNOMIALS)))
+    nodes = in_order(expand(outputs, POLYNOMIALS))
+    return sum(max((len(rule.points) for rule in node.points), default=1) for node in nodes if node.arguments)

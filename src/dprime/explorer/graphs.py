@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from dprime.engine import expression as ex
-from dprime.engine.calculus import expand, in_order
+from dprime.engine.calculus import expand, in_order, without_loops
 from dprime.engine.expression import Expr, Operation, symbol
 from dprime.errors import InputError
 
@@ -20,6 +20,7 @@ class GraphWriter:
     """Collects expressions in one list of nodes, so that what related models share is written once.
 
     An operation such as the normal distribution function stays one node, with its expansion given apart.
+    The page has no loops, so a quadrature is written out.
     """
 
     def __init__(self) -> None:
@@ -29,7 +30,7 @@ class GraphWriter:
 
     def add(self, outputs: Iterable[Expr]) -> list[int]:
         """The outputs' places among the nodes."""
-        wanted = list(outputs)
+        wanted = without_loops(list(outputs))
         for node in in_order(output for output in wanted if output not in self._indices):
             if node not in self._indices:
                 self._nodes.append(self._written(node))

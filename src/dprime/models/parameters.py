@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from dprime.engine.distributions import LOGISTIC, NORMAL
 from dprime.engine.evaluation import evaluate
-from dprime.engine.expression import Expr, exp, symbol
+from dprime.engine.expression import Expr, exp, if_less, log1p, symbol
 
 _LINEAR = symbol("linear#")
 
@@ -36,7 +36,13 @@ PROBIT = Link("probit", NORMAL.cdf, NormalDist().inv_cdf)
 SIGNED_PROBIT = Link(
     "signed probit", lambda x: 2 * NORMAL.cdf(x) - 1, lambda value: NormalDist().inv_cdf((value + 1) / 2)
 )
-LINKS = {link.name: link for link in (IDENTITY, LOG, LOGIT, PROBIT, SIGNED_PROBIT)}
+# For an amount that may be nothing at all: `fit` reaches 0, which under the log link it only approaches.
+SOFTPLUS = Link(
+    "softplus",
+    lambda x: if_less(x, 0, 0, x) + log1p(exp(-abs(x))),
+    lambda value: value + math.log(-math.expm1(-value)),
+)
+LINKS = {link.name: link for link in (IDENTITY, LOG, LOGIT, PROBIT, SIGNED_PROBIT, SOFTPLUS)}
 
 
 @dataclass(frozen=True)

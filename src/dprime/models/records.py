@@ -5,7 +5,7 @@ from dataclasses import asdict, astuple
 from typing import Any
 
 from dprime.engine import expression as ex
-from dprime.engine.calculus import in_order
+from dprime.engine.calculus import in_order, without_loops
 from dprime.engine.expression import Expr
 from dprime.errors import InputError, unknown
 from dprime.models.built_in import FAMILIES
@@ -54,7 +54,9 @@ def _written(definition: Definition) -> dict[str, Any]:
         *derived.values(),
         *(e for part in curves.values() for e in part or ()),
     ]
-    index = {node: position for position, node in enumerate(in_order(outputs))}
+    plain = without_loops(outputs)
+    index = {node: position for position, node in enumerate(in_order(plain))}
+    place = {output: index[node] for output, node in zip(outputs, plain, strict=True)}
     return {
         # Numbers are written as text, since JSON has no infinity.
         "nodes": [
@@ -68,11 +70,11 @@ def _written(definition: Definition) -> dict[str, Any]:
             for p in definition.parameters
         ],
         "trees": [
-            [tree.name, list(tree.categories), [index[p] for p in tree.probabilities]]
+            [tree.name, list(tree.categories), [place[p] for p in tree.probabilities]]
             for tree in definition.trees
         ],
-        **{name: [index[node] for node in part or ()] for name, part in curves.items()},
-        "derived": {name: index[node] for name, node in derived.items()},
+        **{name: [place[node] for node in part or ()] for name, part in curves.items()},
+        "derived": {name: place[node] for name, node in derived.items()},
         "ratings": definition.ratings,
         "starts": definition.starts,
         "confidence_only": list(definition.confidence_only),

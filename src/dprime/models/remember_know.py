@@ -1,11 +1,12 @@
 """The continuous dual-process model of ratings with remember, know and guess judgements."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from dprime.engine.bivariate import intervals, quadrants
 from dprime.engine.distributions import NORMAL
 from dprime.engine.expression import ONE, ZERO, Expr, exp, maximum, minimum, sqrt
 from dprime.models.declaration import Size
@@ -13,7 +14,6 @@ from dprime.models.definition import EVIDENCE, Definition, detection_trees
 from dprime.models.detection import BIAS, SWEPT_CRITERION, D, Evidence
 from dprime.models.family import family
 from dprime.models.parameters import DefaultPrior, Parameter
-from dprime.models.quadrature import NARROW, WIDE
 from dprime.models.thresholds import THRESHOLD_TYPES, place
 
 DFAM = replace(D, name="dfam", meaning="mean familiarity of old items")
@@ -58,27 +58,38 @@ class _Memory:
         variance = 1 + self.spread * (self.spread + 2 * self.correlation)
         return Evidence(NORMAL, self.familiarity + self.recollection, sqrt(variance))
 
-    def _line(self, limit: Expr, mean: Expr, covariance: Expr) -> tuple[Expr, Expr]:
-        """Offset and slope of P(X or Y ≤ limit | standardised strength u) = Φ(offset + slope·u)."""
-        residual = self.spread * sqrt(1 - self.correlation**2) / self.strength.scale  # the same for X and Y
-        return (limit - mean) / residual, -covariance / self.strength.scale / residual
+    def _beyond(
+        self, limit: Expr, spread: Expr, other: Expr, sign: int
+    ) -> Callable[[Expr, Expr | None], Expr]:
+        """P(X or Y lies above or below its limit, and the strength between two cuts), all standardised.
+
+        `spread` is its own SD, and `other` that of the other one.
+        """
+        scale = self.strength.scale
+        correlation = sign * (spread + other * self.correlation) / scale
+        residual = other * sqrt(1 - self.correlation**2) / scale
+
+        def within(lower: Expr, upper: Expr | None) -> Expr:
+            cuts = [lower] if upper is None else [lower, upper]
+            return intervals([quadrants(sign * limit, cut, correlation, residual) for cut in cuts])[1]
+
+        return within
 
     def judgements(self, lower: Expr, upper: Expr | None, guesses: bool) -> list[Expr]:
         """The probabilities of (guess,) know and remember, with a strength between two thresholds."""
-        a = self.strength.standardised(lower)
-        b = abs(a) + 40 if upper is None else self.strength.standardised(upper)
-        to_b = WIDE if upper is None else NARROW
-        shared = self.spread * self.correlation
-        recollected = self._line(RCRIT.symbol, self.recollection, self.spread**2 + shared)
+        a, b = self.strength.standardised(lower), upper and self.strength.standardised(upper)
+        limit = (RCRIT.symbol - self.recollection) / self.spread
+        forgotten, remembered = (self._beyond(limit, self.spread, ONE, sign) for sign in (-1, 1))
         if not guesses:
-            return [to_b.below(a, b, *recollected), to_b.above(a, b, *recollected)]
+            return [forgotten(a, b), remembered(a, b)]
         # Below the corner, X > kcrit implies Y ≤ rcrit; above it, Y ≤ rcrit implies X > kcrit.
-        corner = minimum(maximum(self.strength.standardised(RCRIT.symbol + KCRIT.symbol), a), b)
-        familiar = NARROW.above(a, corner, *self._line(KCRIT.symbol, self.familiarity, 1 + shared))
+        corner = maximum(self.strength.standardised(RCRIT.symbol + KCRIT.symbol), a)
+        corner = corner if b is None else minimum(corner, b)
+        familiar = self._beyond(KCRIT.symbol - self.familiarity, ONE, self.spread, 1)(a, corner)
         return [
-            maximum(NARROW.below(a, corner, *recollected) - familiar, 0),
-            familiar + to_b.below(corner, b, *recollected),
-            NARROW.above(a, corner, *recollected) + to_b.above(corner, b, *recollected),
+            maximum(forgotten(a, corner) - familiar, 0),
+            familiar + forgotten(corner, b),
+            remembered(a, b),
         ]
 
     def answers(self, thresholds: tuple[Expr, ...], n_new: int, guesses: bool) -> list[Expr]:
