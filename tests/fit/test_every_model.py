@@ -13,15 +13,21 @@ from dprime.models.registry import FAMILIES
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_recovery(name):
-    """From simulated counts in three conditions of different bias, which identify every model."""
+    """From simulated counts in three conditions of different bias, which identify every model.
+
+    The exception is wev, whose confidence follows the strength of the stimulus, which must differ.
+    """
     model, rng = dp.get_model(name).example(), np.random.default_rng(5)
     free = [p for p in model.parameters if p.held_at is None]
-    shifts = {p.name: np.array([-0.6, 0.1, 0.7]) if p.maps_responses else np.array([0.15]) for p in free}
+    varied = [p for p in free if p.maps_responses]
+    if name == "wev":
+        varied = [p for p in free if p.is_sensitivity]
+    shifts = {p.name: np.array([-0.6, 0.1, 0.7]) if p in varied else np.array([0.15]) for p in free}
     truth = {p.name: p.link.natural(p.link.from_natural(p.initial) + shifts[p.name]) for p in free}
     counts = model.random(3, 200_000, seed=rng, **truth).reshape(3, -1)
     cells = pd.DataFrame({"condition": pd.Categorical(["a", "b", "c"], ordered=True)})
     data = dp.Data.from_table(Table(cells, counts), model.definition.categories)
-    formulas = [f"{p.name} ~ 0 + condition" for p in free if p.maps_responses]
+    formulas = [f"{p.name} ~ 0 + condition" for p in varied]
     fits = dp.fit(model, data, formulas=[*formulas, "* ~ 1"])
     assert fits.status == ("ok",) and not fits.p[0] < 0.001
     row = fits.to_frame().iloc[0]

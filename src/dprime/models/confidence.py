@@ -3,7 +3,6 @@
 Each theory is written for one answer, with both axes running from the criterion towards that answer.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -24,16 +23,17 @@ from dprime.models.thresholds import place
 _NO_VARIANCE = 1e-24  # stands for 0, where confidence is a function of the evidence alone
 
 
-def _amount(name: str, meaning: str, mean: float = 0.0) -> Parameter:
+def _amount(name: str, meaning: str, mean: float = 0.5, most: float = 20.0) -> Parameter:
+    """Where confidence is unrelated to the answer, a fit would run on for ever; it stops at `most`."""
     prior = DefaultPrior(mean, 1, 1, 2)
-    return Parameter(name, meaning, SOFTPLUS, prior, (0, math.inf), slider=(0, 2.5), is_shape=True)
+    return Parameter(name, meaning, SOFTPLUS, prior, (0, most), slider=(0, 2.5), is_shape=True)
 
 
 SIGMA = _amount("sigma", "SD of the noise that confidence adds to the evidence")
-LOG_SIGMA = _amount("sigma", "SD of the log of the noise that scales the confidence thresholds", -0.5)
+LOG_SIGMA = _amount("sigma", "SD of the log of the noise that scales the confidence thresholds", -0.5, 3)
 W = probability("w", "the weight of the stimulus's visibility in confidence", link=LOGIT, is_shape=True)
-A = _amount("a", "the time for which evidence accumulates after the answer, relative to that before")
-M = _amount("m", "the sensitivity of the evidence for confidence, relative to d", 0.5)
+A = _amount("a", "the time for which evidence accumulates after the answer, relative to that before", 0)
+M = _amount("m", "the sensitivity of the evidence for confidence, relative to d")
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,8 @@ def _define(
         thresholds=(*below[::-1], criterion, *above),
         roc=_roc(theory, bias, may_cross),
         confidence_only=tuple(parameter.name for parameter in own),
-        starts=4,
+        starts=8,
+        remote_starts=tuple(((p.name, bound),) for p in own if p is not W for bound in p.bounds),
     )
 
 

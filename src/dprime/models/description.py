@@ -150,7 +150,7 @@ class Description(Result):
             **asdict(found),
         }
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, keep: str | Sequence[str] = ()) -> None:
         (self.model if Path(path).suffix.lower() == ".json" else self._shown).save(path)
 
 
