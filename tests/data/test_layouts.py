@@ -294,3 +294,8 @@ def test_beside_other_columns_rows_are_participants_only_on_request():
 def test_the_columns_of_metadpy_are_ratings_and_not_a_forced_choice():
     trials = {"Stimuli": [0, 0, 1, 1], "Accuracy": [1, 0, 1, 1], "Confidence": [2, 1, 1, 2]}
     assert dp.read(trials).tabulate().counts.tolist() == [[1, 0, 1, 0, 0, 0, 1, 1]]
+
+
+def test_named_count_columns_keep_their_names():
+    counts = {"stimulus": ["noise", "signal"], "r1": [5, 9], "r2": [6, 8], "r3": [7, 7]}
+    assert dp.read(counts, response=["r1", "r2", "r3"]).to_frame().to_dict("list") == counts

@@ -52,6 +52,11 @@ class Data(Trials, Result):
             account or Account(0, 0),
         )
 
+    @property
+    def scores(self) -> np.ndarray | None:
+        """Each row's own value, where ratings are continuous and the categories are bins of them."""
+        return self.confidence if self.task.is_rated else None
+
     def sections(self) -> list[Section]:
         return summary.sections(self, is_open=bool(self.undecided and self.undecided.not_detection))
 

@@ -29,11 +29,13 @@ PARTICIPANT = (
     + _with_endings("participant subject subj sub observer ppt pp vp person reader rater proband respondent"),
     ("id",),
 )
+CASE = _with_endings("case")
 ITEM = (
-    _words("item itemid itemnr itemnumber itemno case caseid stimulusid stimid"),
+    _words("item itemid itemnr itemnumber itemno stimulusid stimid") + CASE,
     _words("word image picture face probe testword testitem imagefile"),
     _words("stimulus stimuli stim"),
 )
+SCORE = _words("score scores probability likelihood suspicion")
 COUNT = (("count", "counts"), _words("freq frequency n ntrials trials"), ("weight", "weights"))
 TOTAL = (_words("ntrials trials total n"),)
 TRIAL = (_with_endings("trial") + _words("trialn trialcount"),)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dprime.tasks.columns import STIMULUS, Column
+from dprime.tasks.measures.ranked import PARTIAL_OPTIONS, PartialRange
 from dprime.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def detection_categories(ratings: int) -> tuple[str, ...]:
 class Ratings(Task):
     name = "ratings"
     has_roc = has_measures = True
+    measure_options = PARTIAL_OPTIONS
 
     @classmethod
     def recognises(cls, categories: Sequence[str]) -> bool:
@@ -63,10 +65,9 @@ class Ratings(Task):
     def count_columns(self, counts: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         by_rating = counts.reshape(-1, len(self.answers)).T
         # The data's own labels stand in parentheses where they alone would be read back as something else.
-        is_counting = self.answers in (
-            tuple(map(str, range(first, first + len(by_rating)))) for first in (0, 1)
-        )
-        names = [f"r{own}" if is_counting else f"r{k} ({own})" for k, own in enumerate(self.answers, 1)]
+        owns = [answer.removeprefix("r") if answer[1:].isdigit() else answer for answer in self.answers]
+        is_counting = owns in ([*map(str, range(first, first + len(owns)))] for first in (0, 1))
+        names = [f"r{own}" if is_counting else f"r{k} ({own})" for k, own in enumerate(owns, 1)]
         classes = [self.label(name) for name in CLASSES]
         if classes[0] == "f" or any(self.label(name).lower() not in STIMULUS.words[name] for name in CLASSES):
             classes = [
@@ -87,6 +88,14 @@ class Ratings(Task):
         from dprime.tasks.measures.detection import of_detection
 
         return of_detection(self.by_class(counts), settings)
+
+    def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        if not (within := PartialRange.of(settings.get("options", {}))):
+            return ()
+        return (
+            f"The partial area is that of {within.rate} from {within.least:g} to 1, and is at most "
+            f"{1 - within.least:g}.",
+        )
 
 
 class YesNo(Ratings):

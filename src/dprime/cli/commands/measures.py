@@ -6,6 +6,7 @@ from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import LevelOption, PoolOption
 from dprime.cli.model_options import model_settings
 from dprime.cli.printing import JsonOption, OutputOption, show
+from dprime.errors import InputError
 
 
 @with_data
@@ -19,8 +20,16 @@ def measures(
         list[str] | None,
         typer.Option(
             metavar="MEASURE",
-            help="Test the differences between the conditions of --by in this measure, such as dprime, c or "
-            "auc. Repeatable.",
+            help="Test the differences between the conditions of --by in this measure, such as dprime, c, "
+            "auc, a_z, partial_auc, sensitivity or specificity. Repeatable.",
+        ),
+    ] = None,
+    fixed: Annotated[
+        str | None,
+        typer.Option(
+            metavar="UNITS",
+            help="For --contrast: participants (or readers), or items (or cases). The test is then about "
+            "these very ones. By default both are random.",
         ),
     ] = None,
     correction: Annotated[
@@ -37,7 +46,7 @@ def measures(
     ] = None,
     yes_from: Annotated[
         str | None,
-        typer.Option(metavar="RATING", help='The first rating that is a "yes"; by default the upper half.'),
+        typer.Option(metavar="RATING", help='The first rating or score that is a "yes".'),
     ] = None,
     metad_criterion: Annotated[str, typer.Option(metavar="NAME", help="relative or absolute.")] = "relative",
     metad_padding: Annotated[
@@ -45,7 +54,10 @@ def measures(
     ] = False,
     option: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="An option that only this task has. Repeatable."),
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="An option of this task, such as min_specificity=0.8 for a partial area. Repeatable.",
+        ),
     ] = None,
     level: LevelOption = 0.95,
     pool: PoolOption = False,
@@ -56,6 +68,8 @@ def measures(
     from dprime.inference.measures import measures as compute
     from dprime.tasks.choice import ACCURACY
 
+    if fixed and not contrast:
+        raise InputError("--fixed belongs to a test. Add --contrast MEASURE, such as --contrast auc.")
     result = compute(
         source.read(ACCURACY if (alternatives or 0) > 2 else None),
         by,
@@ -68,7 +82,7 @@ def measures(
         level=level,
         pool=pool,
     )
-    shown = result.contrast(contrast) if contrast else result
+    shown = result.contrast(contrast, fixed=fixed) if contrast else result
     if contrast and not as_json:
         print(result, end="\n\n")
     show(shown, as_json, output)

@@ -65,7 +65,7 @@ def assembled(coding: Coding, options: Options, origin: Account) -> Data:
         warnings=(*_differences(sheet), *people.shared_ids(coding, options)),
     )
     rows = rows.reset_index(drop=True)
-    item = people.find_item(rows, participant, options, coding.roles)
+    item = people.find_item(rows, participant, options, coding, category)
     return Data(rows, category, count, coding.task, participant, account, confidence, item)
 
 

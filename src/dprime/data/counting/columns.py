@@ -165,7 +165,9 @@ def find_response(sheet: Sheet, options: Options, taken: Collection[object]) -> 
         raise ask(
             sheet, None, f"there are the columns {quoted(found)}.", choices[:: -1 if is_whole_scale else 1]
         )
-    return pick(sheet, None, RESPONSE.tiers, "response", taken)
+    # Beside a truth, a score is the test's. Elsewhere it is more often the participant's points.
+    scores = names.SCORE if "truth" in (names.plain(str(name)) for name in taken) else ()
+    return pick(sheet, None, (*RESPONSE.tiers, scores), "response", taken)
 
 
 def _classes_elsewhere(sheet: Sheet, options: Options) -> list[str]:

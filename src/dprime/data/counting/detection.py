@@ -22,7 +22,7 @@ from dprime.data.counting.counts import refuse_uncounted, row_counts
 from dprime.data.counting.doubts import ASCENDING, DESCENDING, grid_of, written
 from dprime.data.counting.options import Options
 from dprime.data.counting.questions import Choice, ask, pick
-from dprime.data.counting.scales import Scale, check_ratings, ordered, stated_points, which_bins
+from dprime.data.counting.scales import Scale, check_ratings, ordered, stated_points
 from dprime.data.counting.selection import drop_missing, gaps_in, refuse_gaps, stray_question, trials_of
 from dprime.data.tables.labels import key, quoted, values_of
 from dprime.data.tables.sheet import Sheet
@@ -33,6 +33,7 @@ from dprime.tasks.columns import Column
 from dprime.tasks.detection import OUTCOME, detection_task
 
 _JUDGED_ROWS = 1_000_000
+_MODEL_BINS = 6
 
 
 def read_detection(sheet: Sheet, options: Options) -> Coding:
@@ -126,7 +127,7 @@ def _trials(sheet: Sheet, stimulus: str, answer: str, kind: Column | None, optio
         scale, sentence = _answers(sheet, answer, kind, classes, confidence, count, options)
         reading = [f'Stimulus: column "{stimulus}", with {classes.described()}.', sentence]
 
-    raw = None
+    raw = scale.scores
     if confidence:
         scale, raw, sentence = _folded(sheet, scale, confidence, classes, count, options)
         reading.append(sentence)
@@ -168,7 +169,12 @@ def _answers(
     own = replace(options, bins=None) if confidence else options
     scale = ordered(sheet, column, "scale", own, count, classes.rows > 0, classes.sides)
     if scale.points is None:
-        raise which_bins(sheet, column, scale, 6)
+        scale = scale.in_bins(_MODEL_BINS, count)
+        return scale, (
+            f'Scores: column "{column}", read as sure noise to sure signal. Measures use them as they are. '
+            f"Models and counts use equally full bins: {scale.described()}. {option('bins')} sets others, "
+            "which the measures then use too."
+        )
     return scale, f'Ratings: column "{column}", {scale.described()}, read as sure noise to sure signal.'
 
 

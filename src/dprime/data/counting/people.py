@@ -203,19 +203,30 @@ def shared_ids(coding: Coding, options: Options) -> list[str]:
 
 
 def find_item(
-    rows: pd.DataFrame, participant: str | None, options: Options, taken: Collection[str]
+    rows: pd.DataFrame, participant: str | None, options: Options, coding: Coding, category: np.ndarray
 ) -> str | None:
-    """The column that was named, or one with a usual name whose levels recur over participants."""
+    """The column that was named, or one with a usual name whose levels recur over participants.
+
+    Cases may also recur for one reader alone, so long as each has one truth.
+    """
     if isinstance(options.item, str):
         if (found := names.find_column(options.item, rows.columns)) is None:
             raise unknown("column", options.item, rows.columns)
         return found
-    if participant is None or options.item is False:
+    if options.item is False:
         return None
-    free = [name for name in rows.columns if name not in (participant, *taken)]
-    by_name = [*names.ITEM, ("id",) if names.plain(participant) == "file" else ()]
+    free = [name for name in rows.columns if name not in (participant, *coding.roles)]
+    by_name = [*names.ITEM, ("id",) if names.plain(participant or "") == "file" else ()]
     for column in names.usual(by_name, free):
-        (item, items), person = coded(rows[column]), coded(rows[participant])[0]
-        if len(items) > _FEWEST_ITEMS and item.min() >= 0 and varies(person, item, len(items)):
+        is_case = names.plain(column) in names.CASE and coding.task.has_roc
+        if participant is None and not is_case:
+            continue
+        item, items = coded(rows[column])
+        if len(items) <= _FEWEST_ITEMS or item.min() < 0:
+            continue
+        if participant and varies(coded(rows[participant])[0], item, len(items)):
+            return column
+        truth = category >= len(coding.task.answers)
+        if is_case and len(items) <= len(item) and not varies(truth, item, len(items)):
             return column
     return None

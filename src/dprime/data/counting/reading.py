@@ -167,7 +167,7 @@ def as_data(source: Any, categories: Sequence[str] | None = None, *, sliders: bo
         data = _in_categories(data, wanted)
     elif not (data.task.has_measures if sliders else data.task.has_roc):
         raise _why_not_detection(data)
-    elif data.confidence is not None and not sliders:
+    elif data.confidence is not None and data.scores is None and not sliders:
         raise InputError(
             "Confidence comes from a slider, and a rating model needs it in bins. Pass "
             f"{option('bins', 3)} for "
@@ -206,7 +206,8 @@ def _in_categories(data: Data, wanted: tuple[str, ...]) -> Data:
     if "counts" in given and (matched is None or not data.task.has_roc):
         return from_counts(given["counts"], categories=wanted)
     if matched is not None:
-        data = replace(data, category=matched[0][data.category], task=matched[1])
+        confidence = data.confidence if data.scores is None or matched[1].is_rated else None
+        data = replace(data, category=matched[0][data.category], task=matched[1], confidence=confidence)
         return (
             data
             if data.account.rows_read or not given

@@ -23,7 +23,16 @@ class Scale:
 
     values: np.ndarray  # each row's index into `points`, or its raw value on a slider
     points: list[str] | None
-    cuts: tuple[float, ...] = ()
+    cuts: tuple[float, ...] = ()  # in the column's own numbers
+    sign: int = 1  # what a slider's numbers were multiplied by, so that they rise
+    scores: np.ndarray | None = None  # a slider's values, beside bins that nobody asked for
+
+    def in_bins(self, number: int, count: np.ndarray) -> Scale:
+        """Of a slider: at most so many equally full bins."""
+        distinct, place = np.unique(self.values[count > 0], return_inverse=True)
+        cuts = _even_cuts(min(number, len(distinct)), distinct, np.bincount(place, count[count > 0]))
+        own = tuple(np.sort(self.sign * cuts).tolist())
+        return Scale(np.searchsorted(cuts, self.values), _bin_names(cuts)[:: self.sign], own, 1, self.values)
 
     def described(self) -> str:
         if self.points is None:
@@ -32,6 +41,10 @@ class Scale:
             cuts = listing((f"{cut:.6g}" for cut in self.cuts), MAX_RATINGS)
             return f"{len(self.points)} bins, cut at {cuts}"
         return f"{len(self.points)} levels from {quoted(self.points[:1])} to {quoted(self.points[-1:])}"
+
+
+def _bin_names(cuts: np.ndarray) -> list[str]:
+    return [f"bin {number}" for number in range(1, len(cuts) + 2)]
 
 
 def check_ratings(ratings: int) -> None:
@@ -89,9 +102,9 @@ def ordered(
     if bins is not None:
         cuts = _cuts_of(bins, distinct, table.sum(axis=1))
         ratings = np.searchsorted(cuts, distinct, side="right")
-        points = [f"bin {number}" for number in range(1, len(cuts) + 2)]
+        points = _bin_names(cuts)
     elif grid is None:
-        return Scale(sign * distinct[place][codes], None)
+        return Scale(sign * distinct[place][codes], None, sign=sign)
     else:
         ratings, points = np.searchsorted(grid, distinct - 1e-6), [f"{point:.10g}" for point in grid]
     ratings = ratings if sign > 0 else len(points) - 1 - ratings

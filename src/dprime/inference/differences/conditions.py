@@ -23,6 +23,7 @@ TEST_NAMES = {
     "z": "z test",
     "jackknife_t": "jackknife t test",
     "obuchowski_rockette": "Obuchowski and Rockette's test",
+    "fixed_participants": "z test with participants fixed",
 }
 
 
@@ -82,9 +83,10 @@ class _Grid:
     row: np.ndarray  # (participants, conditions): the cell, or -1
     participant: np.ndarray  # of each cell
     names: list[str]
+    is_fixed: bool  # the test is about these very participants
 
     @classmethod
-    def of(cls, cells: pd.DataFrame, study: Study, factors: list[str]) -> "_Grid":
+    def of(cls, cells: pd.DataFrame, study: Study, factors: list[str], is_fixed: bool) -> "_Grid":
         condition = cells.groupby(factors, observed=True).ngroup().to_numpy()
         first = np.unique(condition, return_index=True)[1]
         if len(first) > MAX_COMPARED:
@@ -95,7 +97,8 @@ class _Grid:
         who, names = coded(cells[study.participant]) if study.participant in cells else (0 * condition, [])
         row = np.full((who.max() + 1, len(first)), -1)
         row[who, condition] = np.arange(len(cells))
-        return cls(study, cells[factors].iloc[first].reset_index(drop=True), row, who.astype(np.int64), names)
+        conditions = cells[factors].iloc[first].reset_index(drop=True)
+        return cls(study, conditions, row, who.astype(np.int64), names, is_fixed or not names)
 
     def contrast(self, found: Estimates, groups: Sequence[np.ndarray], weights: np.ndarray) -> _Contrasted:
         """`weights` are (conditions, contrasts). A group is the conditions that the same participants had."""
@@ -117,7 +120,10 @@ class _Grid:
             rows = self.row[complete][:, own]
             of_row[rows], group[rows] = weights[own] / max(len(rows), 1), place
         contrast, sizes = of_groups(scores), [len(own) for own in scores]
-        if found.items and min(sizes) > 1:
+        if found.items and self.is_fixed:
+            covariance = found.items.of_sums(of_row) * (1 - 1 / found.units)
+            contrast = Contrast(contrast.estimate, 0 * covariance).with_items(covariance, found.units)
+        elif found.items and min(sizes) > 1:
             contrast = contrast.with_items(*found.items.between_participants(of_row, self.participant, group))
         widened = contrast if found.bias is None else contrast.with_bias(found.bias @ of_row)
         biased = bool((widened.covariance > contrast.covariance).any())
@@ -134,6 +140,8 @@ class _Grid:
             contrast, sizes, lacking, biased = self.contrast(found, groups, weights)
             if not self.names:
                 test = "jackknife_t" if contrast.uncertainty > 0 else "z"
+            elif self.is_fixed:
+                test = "fixed_participants"
             else:
                 test = "obuchowski_rockette" if found.items else "paired_t" if paired else "welch_t"
             yield name, *pair, *map(float, contrast.t_test(level)), sizes[0], sizes[-1], test, biased, lacking
@@ -157,7 +165,7 @@ class _Grid:
             for places in combinations(range(len(factors)), order):
                 if set(between) & set(effect := [factors[place] for place in places]):
                     contrast, used, *_ = self.contrast(found, groups, effect_weights(sizes, places))
-                    known = not self.names and contrast.uncertainty == 0
+                    known = self.is_fixed and contrast.uncertainty == 0
                     test = contrast.chi2_test() if known else contrast.f_test()
                     yield name, " × ".join(effect), *map(float, test), sum(used), "chi2" if known else "f"
 
@@ -178,14 +186,16 @@ def differences(
     between: Sequence[str] | None = None,
     level: float = 0.95,
     symbols: Mapping[str, str] | None = None,
+    fixed_participants: bool = False,
 ) -> Differences:
     """Tests the study's factors in each quantity, given by its values and standard errors in `cells`.
 
     `cells` has the factors, and the participant unless there is one observer. `between` picks the factors
-    whose levels are compared, and `symbols` are the quantities' names in the notes.
+    whose levels are compared, and `symbols` are the quantities' names in the notes. With
+    `fixed_participants` all error is that of the items, so each quantity needs their jackknife.
     """
     factors = [column for column in study.columns() if column in cells]
-    grid, between = _Grid.of(cells, study, factors), between or factors
+    grid, between = _Grid.of(cells, study, factors, fixed_participants), between or factors
     pairs: list[tuple] = []
     effects: list[tuple] = []
     means: list[tuple] = []
@@ -231,7 +241,7 @@ def _notes(
             "The standard errors include that distortion; a hierarchical model is free of it."
         )
     needs = (
-        "two or more participants who have all its values, and differ" if grid.names else "standard errors"
+        "standard errors" if grid.is_fixed else "two or more participants who have all its values, and differ"
     )
     for tests, what in ((pairs, "A difference"), (overall, "An overall effect")):
         if untested := named(tests[tests["p"].isna()]):

@@ -23,6 +23,7 @@ class Jackknife:
     row: np.ndarray
     unit: np.ndarray
     change: np.ndarray  # in the row's estimate, without the unit
+    class_size: np.ndarray  # the row's trials of the unit's class
 
     @quietly
     def variances(self, rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -31,11 +32,15 @@ class Jackknife:
         return (units - 1) / units * (squares - total**2 / units), units
 
     def covariance(self, rows: int) -> np.ndarray:
-        """Between all rows, of which there are few."""
+        """Between all rows, of which there are few. For areas and one trial a unit, it is DeLong's."""
         unit, units = renumbered(self.unit, self.unit.max() + 1)
         changes = np.zeros((units, rows))
-        changes[unit, self.row] = self.change
+        changes[unit, self.row] = self.change * np.sqrt(1 - 1 / self.class_size)
         return _products(changes)
+
+    def of_sums(self, weights: np.ndarray) -> np.ndarray:
+        """The summed products of the changes in weighted sums of the rows."""
+        return _products(_summed(self.unit, self.change[:, None] * weights[self.row]))
 
     def between_participants(
         self, weights: np.ndarray, participant: np.ndarray, group: np.ndarray

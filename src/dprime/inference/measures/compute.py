@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dprime.checks import checked_level
+from dprime.data.counting.doubts import DESCENDING
 from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import check_pooling
@@ -29,7 +30,7 @@ def measures(
     *,
     correction: str = "auto",
     alternatives: int | None = None,
-    yes_from: int | str | None = None,
+    yes_from: float | str | None = None,
     metad_criterion: str = "relative",
     metad_padding: bool = False,
     options: Mapping[str, Any] | None = None,
@@ -44,10 +45,10 @@ def measures(
         correction: For rates of 0 or 1. "auto" is log-linear, in those rows only; "loglinear" adds 0.5 to the
             counts of every row; "half" is the 1/(2N) rule; with "none" such a row has no d′.
         alternatives: For forced choice, their number. With 2, the stimulus may be the signal's interval.
-        yes_from: The first rating that is a "yes", as the data have it. By default the upper half are.
+        yes_from: The first rating or score that is a "yes". By default the upper half of ratings are.
         metad_criterion: "relative" or "absolute", as in the model `metad`.
         metad_padding: Add 1/K to each of the 2K counts for meta-d′, as other software does.
-        options: Those that only this task has, such as a lineup's `base_rate`.
+        options: Those that only this task has, such as `min_specificity` for a partial area.
         fitted: False leaves out d_a, A_z and meta-d′, which need a model.
         level: Of the intervals.
         pool: Allow summing over a column whose levels differ in their share of signal trials.
@@ -64,7 +65,9 @@ def measures(
     data = with_study(data, columns)
     if not pool:
         check_pooling(data, columns)
-    first_yes = None if yes_from is None else _place_of(yes_from, data.task.answers)
+    first_yes = (
+        None if yes_from is None or data.scores is not None else _place_of(yes_from, data.task.answers)
+    )
     settings = {
         "correction": correction,
         "alternatives": alternatives,
@@ -75,6 +78,8 @@ def measures(
         "level": level,
         "options": dict(options or {}),
     }
+    if data.scores is not None and yes_from is not None:
+        settings |= {"yes_rating": str(yes_from), "cut": _cut_of(yes_from, data)}
     began = time.perf_counter()
     asked = counted.MeasureSettings.of(settings, answers=data.task.answers, fit=fit_rows if fitted else None)
     rows = MeasureRows(data, columns, asked)
@@ -91,7 +96,7 @@ def measures(
     return Measures(data, columns, rows.table, values, tuple(notes), settings, time.perf_counter() - began)
 
 
-def _place_of(rating: int | str, answers: Sequence[str]) -> int:
+def _place_of(rating: float | str, answers: Sequence[str]) -> int:
     """Counted from 1. Ratings that are no numbers, as when answer and confidence were folded, are counted."""
     places = {} if np.isfinite(values_of(answers)).all() else {str(k): k for k in range(1, len(answers) + 1)}
     places |= {key(answer): place for place, answer in enumerate(answers, 1)}
@@ -101,6 +106,18 @@ def _place_of(rating: int | str, answers: Sequence[str]) -> int:
             f"not {rating}."
         )
     return places[key(rating)]
+
+
+def _cut_of(score: float | str, data: Data) -> float:
+    """On the scale of the data's scores, which rise towards the signal."""
+    sign, scores = -1 if data.account.options.get("scale") == DESCENDING else 1, np.asarray(data.scores)
+    cut = sign * float(values_of([str(score)])[0])
+    if not scores.min() < cut <= scores.max():
+        raise InputError(
+            f'{option("yes_from")} is the first score that means "yes", between {sign * scores.min():g} and '
+            f"{sign * scores.max():g}, not {score}."
+        )
+    return cut
 
 
 def _suited(source: Any, alternatives: int | None) -> Data:

@@ -8,13 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dprime.data.dataset import Data
 from dprime.data.study import Study
-from dprime.errors import listing
+from dprime.errors import InputError, listing, on_command_line, option, unknown
 from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
 from dprime.inference.measures.rows import MeasureRows
 from dprime.result import Result, Section
 from dprime.tasks.measures.counted import OUTCOMES
 from dprime.tasks.measures.extremes import expected_bias
+
+PARTICIPANTS, ITEMS = "participants", "items"
+_UNITS = {PARTICIPANTS: PARTICIPANTS, "readers": PARTICIPANTS, ITEMS: ITEMS, "cases": ITEMS}
+_RATES = {"sensitivity": "hit_rate", "specificity": "false_alarm_rate"}  # the latter is 1 − F
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,11 +51,21 @@ class MeasureContrasts(Result):
         """Sentences that say how the differences were tested."""
         tests = list(self.pairs["test"].unique())
         text = [f"Differences, two-sided: {listing(TEST_NAMES[test] for test in tests)}."]
+        items = f'the {self.study.items:,} items of column "{self.study.item}"'
         if "obuchowski_rockette" in tests:
             text.append(
-                f'Participants and the {self.study.items:,} items of column "{self.study.item}" are both '
-                "random, with a jackknife over items and Hillis's degrees of freedom."
+                f"Participants and {items} are both random, with a jackknife over items and Hillis's degrees "
+                "of freedom."
             )
+        elif "fixed_participants" in tests:
+            text.append(
+                f"The results hold for these {self.study.participants:,} participants alone. The errors come "
+                f"from a jackknife over {items if self.study.item else 'trials'}."
+            )
+        elif self.study.item and {"paired_t", "welch_t"} & {*tests}:
+            text.append(f"Participants are random, and the results hold for {items} alone.")
+        elif self.study.item and not self.study.participant:
+            text.append(f"The errors allow for {items}; for the area, that is DeLong's test.")
         if (self.overall["test"] == "f").any():
             text.append("The F tests' degrees of freedom assume neither sphericity nor equal variances.")
         if self._has_several_pairs:
@@ -66,7 +81,8 @@ class MeasureContrasts(Result):
         compared = pairs["level"] + " − " + pairs["reference"]
         if pairs["column"].nunique() > 1:
             compared = pairs["column"] + " " + compared
-        statistic = "z" if (pairs["test"] == "z").all() else "t"
+        is_known = pairs["test"].isin(["z", "fixed_participants"]) & pairs["df"].isna()
+        statistic = "z" if is_known.all() else "t"
         shown = pairs.assign(
             difference=compared, **{statistic: pairs["statistic"], "Holm's p": pairs["p_holm"]}
         )
@@ -90,10 +106,46 @@ class MeasureContrasts(Result):
         return table.drop(columns=empty).replace({"measure": dict(self.symbols)})
 
 
-def contrasted(rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[str]) -> Differences:
+def chosen_symbols(names: Sequence[str], known: Mapping[str, str], data: Data) -> dict[str, str]:
+    """The symbols of the measures that are to be compared, of which the data have the `known` ones."""
+    known = {**known, **{name: name for name, rate in _RATES.items() if rate in known}}
+    for name in (name for name in names if name not in known):
+        if data.task.is_rated and name in (*_RATES, *_RATES.values(), "dprime", "c"):
+            raise InputError(
+                f'{name} needs a cut. Pass {option("yes_from")} with the first rating that means "yes".'
+            )
+        if data.task.has_roc and name == "partial_auc":
+            given = (
+                ("option", "min_specificity=0.8")
+                if on_command_line.get()
+                else ("options", {"min_specificity": 0.8})
+            )
+            raise InputError(f"A partial area needs its range, such as {option(*given)}.")
+        raise unknown("measure", name, known)
+    return {name: known[name] for name in names}
+
+
+def fixed_units(fixed: str | None, study: Study) -> str | None:
+    """PARTICIPANTS, ITEMS or neither, from one of their names or their column's."""
+    own = {
+        name.lower(): kind for name, kind in ((study.participant, PARTICIPANTS), (study.item, ITEMS)) if name
+    }
+    if fixed is not None and fixed.lower() not in _UNITS | own:
+        raise unknown("kind of unit to hold fixed called", fixed, _UNITS)
+    kind = fixed and (_UNITS | own)[fixed.lower()]
+    if kind == ITEMS and not study.participant:
+        raise InputError(
+            f"With one participant, {option('fixed', fixed)} leaves nothing random to test over."
+        )
+    return kind
+
+
+def contrasted(
+    rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[str], fixed: str | None = None
+) -> Differences:
     """`rows` are the conditions, with or without the participant."""
-    study, names = rows.data.study, list(symbols)
-    summed = replace(rows, columns=study.columns())
+    study, names = rows.data.study, [_RATES.get(name, name) for name in symbols]
+    summed, fixed = replace(rows, columns=study.columns()), fixed_units(fixed, study)
     rows = replace(rows, columns=(*study.people, *study.columns()))
     values, notes = rows.measured().values, []
     if not study.participant:
@@ -106,13 +158,18 @@ def contrasted(rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[
             "jackknife over participants."
         )
     else:
-        items = rows.jackknife(rows.units(study.item), names) if study.item else {}
-        bias = _biases(rows, values, names)
+        has_items = fixed == PARTICIPANTS or (study.item and fixed != ITEMS)
+        items = rows.jackknife(rows.units(study.item), names) if has_items else {}
+        bias, units = _biases(rows, values, names), study.items or np.inf
         estimates = {
-            name: Estimates(values[name], np.empty(0), items.get(name), bias.get(name)) for name in names
+            name: Estimates(values[name], np.empty(0), items.get(name), bias.get(name), units)
+            for name in names
         }
+    estimates = {asked: estimates[name] for asked, name in zip(symbols, names, strict=True)}
+    if own := estimates.get("specificity"):
+        estimates["specificity"] = own._replace(values=1 - own.values)
     tested = partial(differences, rows.table.cells, study=study, between=between, level=rows.settings.level)
-    found = tested(estimates, symbols=symbols)
+    found = tested(estimates, symbols=symbols, fixed_participants=fixed == PARTICIPANTS)
     if "dprime" in names and "c_se" in values:
         of_c = tested({"c": (values["c"], values["c_se"])}).pairs["p"]
         if (np.maximum(found.pairs["p"][found.pairs["measure"] == "dprime"].to_numpy(), of_c) < 0.05).any():

@@ -13,10 +13,10 @@ from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.roles import with_study
 from dprime.data.trials import Table
-from dprime.errors import InputError, listing, on_command_line, option, unknown
-from dprime.inference.measures.contrasts import MeasureContrasts, contrasted
+from dprime.errors import InputError, listing, on_command_line, option
+from dprime.inference.measures.contrasts import MeasureContrasts, chosen_symbols, contrasted
 from dprime.inference.measures.fitting import fit_rows
-from dprime.inference.measures.rows import MeasureRows
+from dprime.inference.measures.rows import SCORE_BINS, MeasureRows
 from dprime.result import Result, Section
 from dprime.tasks.measures import fitted
 from dprime.tasks.measures.counted import MeasureSettings, correction_name
@@ -38,6 +38,7 @@ TITLES = {
     },
     "ROC and confidence": {
         "auc": "area",
+        "partial_auc": "partial area",
         "d_a": "d_a",
         "a_z": "A_z",
         "sdratio": "sdratio",
@@ -99,7 +100,8 @@ class Measures(Result):
     def yes_rating(self) -> str:
         """The first rating that counts as "yes", as the data have it."""
         answers = self.data.task.answers
-        return answers[(self.settings["yes_from"] or len(answers) // 2 + 1) - 1]
+        usual = answers[(self.settings["yes_from"] or len(answers) // 2 + 1) - 1]
+        return self.settings.get("yes_rating") or usual
 
     @property
     def trials(self) -> np.ndarray:
@@ -107,19 +109,22 @@ class Measures(Result):
         return self.data.with_shared(self.table.cells, self.table.counts).sum(axis=1)
 
     def contrast(
-        self, measures: str | Sequence[str] | None = None, *, between: str | Sequence[str] | None = None
+        self,
+        measures: str | Sequence[str] | None = None,
+        *,
+        between: str | Sequence[str] | None = None,
+        fixed: str | None = None,
     ) -> MeasureContrasts:
         """Tests the differences between conditions, with each participant's own measures as the data.
 
         Args:
-            measures: Such as "dprime" or "auc". By default, the main ones that the data have.
+            measures: Such as "dprime", "auc" or "specificity". By default, the main ones that the data have.
             between: The columns whose levels are compared. By default, all of `by` but the participant.
+            fixed: "participants" or "items", also as "readers" or "cases": the test is about these very ones.
         """
         usual = [name for name in _ALWAYS if np.isfinite(self.values.get(name, np.nan)).any()]
         names = [measures] if isinstance(measures, str) else measures or usual or list(self.symbols)[:1]
-        for name in names:
-            if name not in self.symbols:
-                raise unknown("measure", name, self.symbols)
+        symbols = chosen_symbols(names, self.symbols, self.data)
         compared = self.data.columns(between)
         data = with_study(self.data, [*self.by, *compared])
         factors = [factor.column for factor in data.study.factors if len(factor.levels) != 1]
@@ -130,8 +135,7 @@ class Measures(Result):
             )
         fit = fit_rows if set(names) & set(fitted.NAMES) else None
         settings = MeasureSettings.of(self.settings, answers=data.task.answers, fit=fit)
-        symbols = {name: self.symbols[name] for name in names}
-        found = contrasted(MeasureRows(data, self.by, settings), symbols, compared)
+        found = contrasted(MeasureRows(data, self.by, settings), symbols, compared, fixed)
         return MeasureContrasts(self, data.study, symbols, settings.level, **vars(found))
 
     def to_frame(self) -> pd.DataFrame:
@@ -174,7 +178,12 @@ class Measures(Result):
         """Sentences that say how the measures were computed."""
         settings, task = self.settings, self.data.task
         text = list(task.measure_methods(settings))
-        if task.is_rated and "hit_rate" in self.values:
+        if self.data.scores is not None:
+            cut = f"Scores from {self.yes_rating} on count as yes."
+            text.append(cut if "cut" in settings else f"Rates need a cut: {option('yes_from', 'SCORE')}.")
+            fits = f"Each row's scores were put in {SCORE_BINS} equally full bins for d_a and A_z."
+            text += [fits] * ("d_a" in self.values)
+        elif task.is_rated and "hit_rate" in self.values:
             text.append(f"Ratings from {self.yes_rating} to {task.answers[-1]} count as yes.")
         if settings["alternatives"] and task.has_roc:
             text.append("Two-interval task: d′, d_a and meta-d′ are divided by √2; the others are not.")

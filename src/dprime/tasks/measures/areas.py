@@ -36,10 +36,13 @@ def area_se(noise: ArrayLike, signal: ArrayLike) -> np.ndarray:
     return np.sqrt(variance)
 
 
-@quietly
 def area_interval(noise: ArrayLike, signal: ArrayLike, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
     """An interval for the empirical area, symmetric on the logit scale; NaN where its standard error is 0."""
-    estimate, se = area(noise, signal), area_se(noise, signal)
+    return logit_interval(area(noise, signal), area_se(noise, signal), level)
+
+
+@quietly
+def logit_interval(estimate: np.ndarray, se: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     reach = normal_quantile(level) * np.where(se > 0, se, np.nan) / (estimate * (1 - estimate))
     return expit(logit(estimate) - reach), expit(logit(estimate) + reach)
 
@@ -61,19 +64,10 @@ def confidence_counts(noise: ArrayLike, signal: ArrayLike) -> tuple[np.ndarray, 
     return noise[..., half:] + signal[..., half - 1 :: -1], noise[..., half - 1 :: -1] + signal[..., half:]
 
 
-def slider_counts(
-    correct: ArrayLike, confidence: ArrayLike, trials: ArrayLike = 1
-) -> tuple[np.ndarray, np.ndarray]:
-    """From single trials, the counts of errors and of correct answers at each confidence that occurs."""
-    right, sure, weight = (
-        np.ravel(one) for one in np.broadcast_arrays(as_rates(correct), confidence, trials)
-    )
+def type2_area(correct: ArrayLike, confidence: ArrayLike) -> np.ndarray:
+    """The chance that a correct answer is held with more confidence than an error, from single trials."""
+    right, sure = (np.ravel(one) for one in np.broadcast_arrays(as_rates(correct), confidence))
     if np.isnan(sure).any() or (right % 1 != 0).any():
         raise InputError("Each trial needs a confidence, and 1 or 0 for whether it was correct.")
     place = np.unique(sure, return_inverse=True)[1]
-    return np.bincount(place, weight * (1 - right)), np.bincount(place, weight * right)
-
-
-def type2_area(correct: ArrayLike, confidence: ArrayLike) -> np.ndarray:
-    """The chance that a correct answer is held with more confidence than an error, from single trials."""
-    return area(*slider_counts(correct, confidence))
+    return area(np.bincount(place, 1 - right), np.bincount(place, right))

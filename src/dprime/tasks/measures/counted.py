@@ -8,6 +8,7 @@ import numpy as np
 
 from dprime.errors import option
 from dprime.tasks.measures import areas, formulas
+from dprime.tasks.measures.ranked import PartialRange, Steps
 
 OUTCOMES = ("hits", "misses", "false_alarms", "correct_rejections")
 _NAMES = {"auto": "log-linear", "loglinear": "log-linear", "half": "1/(2N)"}
@@ -42,6 +43,7 @@ class MeasureSettings:
     answers: Sequence[str]  # as the data have them
     fit: FitRows | None  # None leaves out the measures that need a model
     options: Mapping[str, Any] = field(default_factory=dict)  # those of the task
+    cut: float | None = None  # for scores, in place of `yes_from`
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], **others: Any) -> "MeasureSettings":
@@ -161,25 +163,24 @@ def forced_choice(counts: np.ndarray, alternatives: int | None, correction: str,
     return MeasureColumns(values, _corrected_note(correction, changed, extreme, "d′"))
 
 
-def _area(name: str, lower_class: np.ndarray, upper_class: np.ndarray, level: float) -> dict[str, np.ndarray]:
-    lower, upper = areas.area_interval(lower_class, upper_class, level)
-    se = np.where(np.isnan(lower), np.nan, areas.area_se(lower_class, upper_class))
-    return with_error(name, areas.area(lower_class, upper_class), se) | {
-        f"{name}_lower": lower,
-        f"{name}_upper": upper,
-    }
+def _area(name: str, steps: Steps, level: float) -> dict[str, np.ndarray]:
+    value, se, _ = steps.area()
+    lower, upper = areas.logit_interval(value, se, level)
+    return with_error(name, value, se) | {f"{name}_lower": lower, f"{name}_upper": upper}
 
 
-def empirical_roc(counts: np.ndarray, level: float) -> MeasureColumns:
-    """`counts` has the shape (rows, noise and signal, ratings)."""
-    values = _area("auc", counts[:, 0], counts[:, 1], level)
+def empirical_roc(steps: Steps, settings: MeasureSettings) -> MeasureColumns:
+    """`steps` are of noise and signal."""
+    values = _area("auc", steps, settings.level)
+    if within := PartialRange.of(settings.options):
+        values |= with_error("partial_auc", *steps.partial_area(within)[:2])
     area = values["auc"]
     # Among many rows, half of those at chance fall a little below it.
     below = (area < (0.5 if len(area) == 1 else 0.4)) | (values["auc_upper"] < 0.5)
     notes = [
         (area % 1 == 0, "The two classes do not overlap, so the area has no interval."),
         (
-            (area % 1 > 0) & (counts.sum(axis=2) == 1).any(axis=1),
+            (area % 1 > 0) & (steps.sizes == 1).any(axis=0),
             "A class has one trial, so the area has no interval.",
         ),
         (below, "Performance is below chance. Is the scale reversed? Nothing was flipped."),
@@ -187,26 +188,11 @@ def empirical_roc(counts: np.ndarray, level: float) -> MeasureColumns:
     return MeasureColumns(values, notes)
 
 
-def type2(errors: np.ndarray, correct: np.ndarray, level: float) -> MeasureColumns:
-    """Both have the shape (rows, levels of confidence)."""
+def type2(steps: Steps, level: float) -> MeasureColumns:
+    """`steps` are of errors and correct answers."""
+    errors, correct = steps.sizes
     notes = [
-        (errors.sum(axis=1) == 0, "There are no errors, so there is no type-2 area."),
-        (correct.sum(axis=1) == 0, "There are no correct answers, so there is no type-2 area."),
+        (errors == 0, "There are no errors, so there is no type-2 area."),
+        (correct == 0, "There are no correct answers, so there is no type-2 area."),
     ]
-    return MeasureColumns(_area("type2_auc", errors, correct, level), notes)
-
-
-def type2_of_slider(
-    right: np.ndarray, confidence: np.ndarray, trials: np.ndarray, row: np.ndarray, level: float
-) -> MeasureColumns:
-    """From single trials, each in a `row` of the table. Rows differ in the confidence values they have."""
-    members = np.split(np.argsort(row, kind="stable"), np.cumsum(np.bincount(row))[:-1])
-    tables = (areas.slider_counts(right[own], confidence[own], trials[own]) for own in members)
-    rows = [type2(errors[None], correct[None], level) for errors, correct in tables]
-    return MeasureColumns(
-        {name: np.concatenate([one.values[name] for one in rows]) for name in rows[0].values},
-        [
-            (np.concatenate([one.notes[place][0] for one in rows]), text)
-            for place, (_, text) in enumerate(rows[0].notes)
-        ],
-    )
+    return MeasureColumns(_area("type2_auc", steps, level), notes)

@@ -7,6 +7,7 @@ import numpy as np
 from dprime.errors import option
 from dprime.tasks.measures import areas, counted, fitted
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
+from dprime.tasks.measures.ranked import Steps
 
 _DISTANCES = ("dprime", "d_a", "metad")  # what is √2 smaller per interval than between two intervals
 
@@ -15,16 +16,28 @@ def of_detection(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumn
     """`counts` has the shape (rows, noise and signal, ratings)."""
     ratings, z, fit = counts.shape[2], settings.z, settings.fit
     found = _of_answers(counts, settings)
-    found |= counted.empirical_roc(counts, settings.level)
+    found |= counted.empirical_roc(Steps.of_tables(counts), settings)
     folded = ratings > 2 and ratings % 2 == 0 and settings.yes_from in (None, ratings // 2 + 1)
     if folded:
-        found |= counted.type2(*areas.confidence_counts(counts[:, 0], counts[:, 1]), settings.level)
+        by_accuracy = np.stack(areas.confidence_counts(counts[:, 0], counts[:, 1]), axis=1)
+        found |= counted.type2(Steps.of_tables(by_accuracy), settings.level)
     if fit and ratings > 2:
         found |= fitted.binormal(fit, counts, z)
     if fit and folded:
         convention, padded = settings.metad_criterion, settings.metad_padding
         found |= fitted.metacognitive(fit, counts, found.values, convention, padded, z)
-    return _per_interval(found) if settings.alternatives else found
+    return _per_interval(found, settings)
+
+
+def of_cut_scores(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
+    """`counts` has the shape (rows, noise and signal, below the cut and from it on)."""
+    return _per_interval(counted.yes_no(counts, settings.correction, settings.z), settings)
+
+
+def of_binned_scores(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
+    """The middle of such bins parts no answers, so they give the binormal ROC alone."""
+    assert settings.fit
+    return _per_interval(fitted.binormal(settings.fit, counts, settings.z), settings)
 
 
 def _of_answers(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
@@ -41,9 +54,9 @@ def _of_answers(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns
     return counted.yes_no(np.add.reduceat(counts, [0, cut], axis=2), settings.correction, settings.z)
 
 
-def _per_interval(found: MeasureColumns) -> MeasureColumns:
+def _per_interval(found: MeasureColumns, settings: MeasureSettings) -> MeasureColumns:
     scaled = {
-        name: values / np.sqrt(2)
+        name: values / np.sqrt(settings.alternatives or 1)
         for name, values in found.values.items()
         if name in _DISTANCES or name.rpartition("_")[0] in _DISTANCES
     }
