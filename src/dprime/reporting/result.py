@@ -79,11 +79,11 @@ class Report(Analyses, Result):
             raise unknown("figure", kind, figures)
         return figures[kind or next(iter(figures))].draw(**options)
 
-    def save(self, path: str | Path) -> None:
+    def save(self, path: str | Path, *, keep: str | Sequence[str] = ()) -> None:
         """Write the page (.html), or as any result does: all of it for `dprime.load` (.dprime), and so on."""
         path = Path(path).expanduser()
         if path.suffix.lower() != ".html":
-            return super().save(path)
+            return super().save(path, keep=keep)
         check_destination(path, [".html"])
         return write(self, path, self.html.encode())
 

@@ -42,12 +42,11 @@ def _titles(measures: Measures) -> dict[str, str]:
 
 
 def _of_one_table(measures: Measures) -> ReportTable:
-    parts = {"estimate": "", "SE": "_se", "lower": "_lower", "upper": "_upper"}
-    columns = {
-        title: [measures.values.get(name + end, [float("nan")])[0] for name in measures.symbols]
-        for title, end in parts.items()
-    }
-    frame = pd.DataFrame({"measure": list(_titles(measures).values()), **columns})
+    frame = measures.sections()[-1].table
+    assert frame is not None
+    frame = frame.assign(measure=list(_titles(measures).values())).rename(
+        columns={"value": "estimate", "se": "SE"}
+    )
     return ReportTable("measures", "Classical measures, with standard errors and 95% intervals.", frame)
 
 

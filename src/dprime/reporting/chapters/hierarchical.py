@@ -122,9 +122,10 @@ def _fit_figure(analyses: Analyses, posterior: Posterior, check: PredictiveCheck
     factors = analyses.factors
     if "roc" in kinds(posterior):
         caption = f"The posterior ROC and z-ROC of {analyses.model} over the observed points."
-        note = "Rings mark the rates that the model expects of these same participants." * bool(
-            analyses.study.participant
-        )
+        note = (
+            "Judge the fit by the rings, which the model expects of these same participants and trials. The "
+            "curve has no one's own effects, so it need not pass through the points."
+        ) * bool(posterior.problem.design.groupings)
         return Figure("posterior-fit", caption, partial(posterior.plot, "roc", by=factors), note)
     caption = f"The observed answers, and what the posterior of {analyses.model} predicts."
     return Figure("posterior-fit", caption, partial(check.plot, "bars", by=factors))

@@ -110,16 +110,16 @@ def _statistics(analyses: Analyses, comparison: Comparison, name: str, scope: st
 
 
 def _tests(analyses: Analyses, scope: str) -> Iterator[ReportTable]:
-    """Of sums over the fits and among the best models only, since a p may have to be simulated."""
+    """Of sums over the fits and against the best models only, since a p may have to be simulated."""
     tests, rows, concerned = analyses.comparison.tests, [], defaultdict(list)
     for test in tests:
-        if {test.smaller, test.larger} <= set(analyses.contenders):
+        if test.larger in analyses.contenders:
             rows.append((test.smaller, test.larger, test.statistic.sum(), test.df.sum(), test.summed_p))
             for note in test.notes:
                 concerned[note].append(f"{test.smaller} against {test.larger}")
     notes = [f"{listing(pairs)}: {note}" for note, pairs in concerned.items()]
     if len(rows) < len(tests):
-        notes.append(f"These are the tests among {listing(analyses.contenders)}; compare gives the others.")
+        notes.append(f"These are the tests against {listing(analyses.contenders)}; compare gives the others.")
     if rows:
         frame = pd.DataFrame(rows, columns=["smaller", "larger", "ΔG²", "df", "p"])
         caption = f"Likelihood-ratio tests of nested models{scope}."

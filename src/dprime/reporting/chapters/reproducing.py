@@ -3,7 +3,7 @@
 import dprime
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Enclosure, Paragraph, ReportTable
-from dprime.reporting.reproduction import enclosures, inputs
+from dprime.reporting.reproduction import code, command, enclosures, inputs
 
 
 def chapter(analyses: Analyses) -> Chapter:
@@ -11,9 +11,9 @@ def chapter(analyses: Analyses) -> Chapter:
     where = ", run from the same folder," if len(files) > len(enclosed) else ""
     blocks: list[Block] = [
         Paragraph(f"With dprime {dprime.__version__}, this command{where} makes the report again:"),
-        Code(analyses.command),
+        Code(command(analyses)),
         Paragraph("So does this Python code:"),
-        Code(analyses.code),
+        Code(code(analyses)),
     ]
     if enclosed:
         blocks.append(

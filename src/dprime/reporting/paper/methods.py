@@ -14,64 +14,13 @@ from dprime.inference.posterior.result import Posterior
 from dprime.models.family import MIDWAY
 from dprime.models.sdt import metad
 from dprime.reporting.analyses import Analyses
+from dprime.reporting.paper import references
 from dprime.reporting.paper.posterior import why_chosen
 from dprime.reporting.parameters import titles
 from dprime.reporting.wording import cited, class_name, is_built_in, lower_first, own_options, scale_sentence
 from dprime.tasks.measures.counted import correction_name
 
-_AIC = (
-    "Akaike, H. (1974). A new look at the statistical model identification. IEEE Transactions on Automatic "
-    "Control, 19, 716–723."
-)
-_BIC = "Schwarz, G. (1978). Estimating the dimension of a model. The Annals of Statistics, 6, 461–464."
-_HAUTUS = (
-    "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on estimated values "
-    "of d′. Behavior Research Methods, Instruments, & Computers, 27, 46–51."
-)
-_KAPLAN = (
-    "Macmillan, N. A., & Kaplan, H. L. (1985). Detection theory analysis of group data: Estimating "
-    "sensitivity from average hit and false-alarm rates. Psychological Bulletin, 98, 185–199."
-)
-_BOX = (
-    "Box, G. E. P. (1954). Some theorems on quadratic forms applied in the study of analysis of variance "
-    "problems, I. Effect of inequality of variance in the one-way classification. The Annals of Mathematical "
-    "Statistics, 25, 290–302."
-)
-_GEISSER = (
-    "Greenhouse, S. W., & Geisser, S. (1959). On methods in the analysis of profile data. Psychometrika, 24, "
-    "95–112."
-)
-_HILLIS = (
-    "Hillis, S. L. (2007). A comparison of denominator degrees of freedom methods for multiple observer ROC "
-    "analysis. Statistics in Medicine, 26, 596–619."
-)
-_HOLM = (
-    "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
-    "Statistics, 6, 65–70."
-)
-_ROCKETTE = (
-    "Obuchowski, N. A., & Rockette, H. E. (1995). Hypothesis testing of diagnostic accuracy for multiple "
-    "readers and multiple tests: An ANOVA approach with dependent observations. Communications in "
-    "Statistics: Simulation and Computation, 24, 285–308."
-)
-_WELCH = (
-    "Welch, B. L. (1947). The generalization of “Student’s” problem when several different population "
-    "variances are involved. Biometrika, 34, 28–35."
-)
-_TESTS = {"welch_t": _WELCH, "obuchowski_rockette": _ROCKETTE}
-_CHECKS = (
-    "Klauer, K. C. (2010). Hierarchical multinomial processing tree models: A latent-trait approach. "
-    "Psychometrika, 75, 70–98."
-)
-_NUTS = (
-    "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn sampler: Adaptively setting path lengths in "
-    "Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15, 1593–1623."
-)
-_RHAT = (
-    "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B., & Bürkner, P.-C. (2021). Rank-normalization, "
-    "folding, and localization: An improved R-hat for assessing convergence of MCMC. Bayesian Analysis, 16, "
-    "667–718."
-)
+_TESTS = {"welch_t": references.WELCH, "obuchowski_rockette": references.ROCKETTE}
 
 
 @dataclass(frozen=True)
@@ -144,7 +93,7 @@ def _measures(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
     if measures.corrected:
         correction = measures.settings["correction"]
         where = "Throughout" if correction == "loglinear" else "Where a rate was 0 or 1"
-        source = cite(_KAPLAN if correction == "half" else _HAUTUS)
+        source = cite(references.KAPLAN if correction == "half" else references.HAUTUS)
         yield f"{where}, we used the {correction_name(correction)} correction ({source})."
 
 
@@ -166,18 +115,18 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
     if "obuchowski_rockette" in set(pairs["test"]):
         yield (
             f"Participants and the {study.items:,} items were both random, with a jackknife over items and "
-            f"Hillis’s degrees of freedom ({cite(_HILLIS)})."
+            f"Hillis’s degrees of freedom ({cite(references.HILLIS)})."
         )
     elif study.shared and not study.participant:
         yield "The tests allow for the trials that conditions share."
     if pairs["allows_for_bias"].any():
         yield "Standard errors include the simulated distortion of the measures by rates near 0 or 1."
     if pairs["measure"].duplicated().any():
-        yield f"Beside each p we give one that is adjusted for all pairs of its quantity ({cite(_HOLM)})."
+        yield f"We also give each p adjusted for all pairs of its quantity ({cite(references.HOLM)})."
     if "f" in set(found.overall["test"]):
         yield (
             "Overall tests were F tests whose degrees of freedom assume neither equal variances "
-            f"({cite(_BOX)}) nor sphericity ({cite(_GEISSER)})."
+            f"({cite(references.BOX)}) nor sphericity ({cite(references.GEISSER)})."
         )
     elif len(found.overall):
         yield "Overall tests were Wald’s χ² tests."
@@ -210,7 +159,8 @@ def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
         yield "Where counts were small or an estimate lay on a bound, the p of G² came from simulation."
     if analyses.has_contest:
         summed = ", summed over the fits" if comparison.by else ""
-        yield f"We compared the models by AIC ({cite(_AIC)}) and BIC ({cite(_BIC)}){summed}."
+        criteria = f"AIC ({cite(references.AIC)}) and BIC ({cite(references.BIC)})"
+        yield f"We compared the models by {criteria}{summed}."
 
 
 def _effects(posterior: Posterior) -> Iterator[str]:
@@ -244,8 +194,8 @@ def _sampling(analyses: Analyses, posterior: Posterior, cite: _Bibliography) -> 
         priors = f"the priors {'; '.join(posterior.prior_texts)}, and otherwise the software’s defaults"
     chains, draws, _ = posterior.draws.shape
     yield (
-        f"Under {priors}, the No-U-Turn sampler ({cite(_NUTS)}) ran {counted(chains, 'chain')} of "
+        f"Under {priors}, the No-U-Turn sampler ({cite(references.NUTS)}) ran {counted(chains, 'chain')} of "
         f"{counted(draws, 'draw')} after {posterior.warmup:,} of warm-up (seed {posterior.seed}). We judged "
-        f"convergence by R-hat and the effective sample size ({cite(_RHAT)}), and fit by posterior "
-        f"predictive checks ({cite(_CHECKS)})."
+        f"convergence by R-hat and the effective sample size ({cite(references.RHAT)}), and fit by posterior "
+        f"predictive checks ({cite(references.CHECKS)})."
     )

@@ -17,10 +17,7 @@ from dprime.reporting.parameters import leading_estimates
 from dprime.reporting.wording import criterion_sentence, estimate, number, probability, series, spoken
 
 _FEW_PAIRS = 3
-_UNMOVED = (
-    (BIAS, "dprime", "the bias", "That can also come from an ROC that is not the equal-variance one."),
-    (STRENGTH, "c", "sensitivity", "That can also come from unequal variances, or from rates near 0 or 1."),
-)
+_UNMOVED = ((BIAS, "dprime", "the bias"), (STRENGTH, "c", "sensitivity"))
 
 
 def results(analyses: Analyses) -> list[Markup]:
@@ -96,11 +93,14 @@ def measure_doubts(analyses: Analyses, measures: Measures) -> Iterator[str]:
     def share(tables: int) -> str:
         return f" in {tables:,} of {len(measures):,} tables" if len(measures) > 1 else ""
 
-    for role, name, moved, excuse in _UNMOVED:
+    for role, name, moved in _UNMOVED:
         for column in analyses.study.columns(role):
             if name in analyses.key_measures and _differs(analyses, analyses.key_measures[name], column):
                 symbol = analyses.key_measures[name]
-                yield f"The models take {column} to move only {moved}, yet {symbol} differs with it. {excuse}"
+                yield (
+                    f"The models take {column} to move only {moved}, yet {symbol} differs with it, as it "
+                    "also would under unequal variances."
+                )
     if "metad" in analyses.key_measures:
         weak = share(measures["dprime_near_zero"].sum())
         yield f"Since d′ was within 2 SE of zero{weak}, meta-d′ stands in place of the M-ratio."
@@ -108,12 +108,12 @@ def measure_doubts(analyses: Analyses, measures: Measures) -> Iterator[str]:
         yield f"Here d′ and c rest on corrected rates{share(len(measures.corrected))}."
 
 
-def _fit(row: pd.Series) -> Markup:
+def _fit(analyses: Analyses, row: pd.Series) -> Markup:
     if not row["df"]:
         return Markup("<i>G</i>² = {} with no degree of freedom").format(number(row["g2"]))
-    return Markup("<i>G</i>²({}) = {}, <i>p</i> {}").format(
-        row["df"], number(row["g2"]), probability(row["p"])
-    )
+    how = "simulated " * analyses.comparison[row["model"]].is_sum_simulated
+    text = Markup("<i>G</i>²({}) = {}, {}<i>p</i> {}")
+    return text.format(row["df"], number(row["g2"]), how, probability(row["p"]))
 
 
 def ranking_sentences(analyses: Analyses) -> list[Markup]:
@@ -126,7 +126,7 @@ def ranking_sentences(analyses: Analyses) -> list[Markup]:
                     listing(analyses.ranking)
                 )
             ]
-        return [Markup("The {}fit of {} was {}.").format(summed, analyses.model, _fit(best))]
+        return [Markup("The {}fit of {} was {}.").format(summed, analyses.model, _fit(analyses, best))]
     lowest = {name: list(table.index[table[f"delta_{name}"] < 0.005]) for name in ("aic", "bic")}
     rest = table.iloc[len(lowest["aic"]) :].head(2)
     behind = series([f"{name} (ΔAIC = {number(delta, 1)})" for name, delta in rest["delta_aic"].items()])
@@ -134,7 +134,7 @@ def ranking_sentences(analyses: Analyses) -> list[Markup]:
         Markup("The {}AIC was lowest for {}, {}{}.").format(
             summed,
             listing(lowest["aic"]),
-            _fit(best),
+            _fit(analyses, best),
             Markup(", followed by {}").format(behind) if len(rest) else "",
         ),
         Markup("BIC {} {}.").format(
@@ -173,9 +173,9 @@ def _doubtful_fits(analyses: Analyses) -> Iterator[Markup]:
 def _estimates(analyses: Analyses) -> Iterator[Markup]:
     """Where there is no posterior to quote. Models that the data cannot rank have an equal claim."""
     comparison = analyses.pooled or analyses.comparison
-    if analyses.measures is None and (found := analyses.differences) is not None:
-        for title in found.pairs["measure"].unique():
-            yield from (*overall_sentences(found, title), *tested_pairs(found, title, analyses.study))
+    if analyses.measures is None and (tests := analyses.differences) is not None:
+        for title in tests.pairs["measure"].unique():
+            yield from (*overall_sentences(tests, title), *tested_pairs(tests, title, analyses.study))
     if analyses.posterior is not None or comparison.by:
         return
     parts = []
