@@ -118,8 +118,10 @@ class Clusters:
             expected = table.trials[cell] * probabilities[cell]
             share = tree_totals(definition, counts)[:, list(definition.tree_of_category)]
             share /= np.maximum(table.trials[cell], 1)
+            # Where a model fails badly, its tiny expected counts would inflate the spread and hide that.
+            scale = np.maximum(expected, table.counts[cell] / 2) if basis is None else expected
             residual = counts - share * (table.counts[cell] if basis is None else expected)
-            residual /= np.sqrt(np.where(expected > VANISHED, expected, np.inf))
+            residual /= np.sqrt(np.where(expected > VANISHED, scale, np.inf))
             if basis is None:
                 share[share == 1] = 0
             units, starts = np.unique(rows.unit[own], return_index=True)
