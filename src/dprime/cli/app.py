@@ -1,6 +1,7 @@
 """The `dprime` command: finds the subcommands, and turns bad input into a message and exit status 2."""
 
 import gc
+import io
 import os
 import pkgutil
 import sys
@@ -49,6 +50,9 @@ def build_app() -> typer.Typer:
 def run() -> None:
     """As a process of its own. Its objects are mostly modules, which the collector would scan in vain."""
     gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe's own encoding has no d′
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         main()
     except SystemExit as stop:
@@ -66,7 +70,7 @@ def run() -> None:
 def main(arguments: list[str] | None = None) -> None:
     before = on_command_line.set(True)
     try:
-        build_app()(arguments, prog_name="dprime")
+        build_app()(arguments, prog_name="dprime", windows_expand_args=False)
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
