@@ -26,6 +26,15 @@ CORRECT = Column(
 class ForcedChoice(Task):
     name = "forced_choice"
     has_measures = True
+    measure_symbols: ClassVar[Mapping[str, str]] = {
+        "accuracy": "accuracy",
+        "discriminators": "discriminators",
+        "dprime": "d′",
+        "p_difference": "p of difference",
+        "p_similarity": "p of similarity",
+        "type2_auc": "type-2 area",
+    }
+    measure_options = ("protocol", "rule", "max_discriminators", "max_dprime")
     layouts = ((CORRECT, CONFIDENCE),)
     layouts_on_request = ((replace(STIMULUS, levels={}), RESPONSE, CONFIDENCE),)
     count_names: ClassVar[Mapping[str, str]] = {
@@ -60,9 +69,16 @@ class ForcedChoice(Task):
         return category == 0
 
     def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
-        from dprime.tasks.measures.counted import forced_choice
+        from dprime.tasks.measures import counted, sensory
 
-        return forced_choice(counts, settings.alternatives, settings.correction, settings.z)
+        if settings.options:
+            return sensory.discrimination(counts, counts, settings)
+        return counted.forced_choice(counts, settings.alternatives, settings.correction, settings.z)
+
+    def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        from dprime.tasks.measures import sensory
+
+        return sensory.discrimination_methods(settings)
 
 
 def _ranks(alternatives: int) -> tuple[str, ...]:
