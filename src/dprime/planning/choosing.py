@@ -14,6 +14,7 @@ from dprime.planning.results.power import ANALYSES
 from dprime.planning.sampling import PosteriorTesting, planned_sampling
 from dprime.planning.studies.formulas import planned_analysis
 from dprime.planning.studies.layout import Allocation
+from dprime.planning.studies.scenario import Scenario
 
 
 class PlannedTest(NamedTuple):
@@ -22,6 +23,14 @@ class PlannedTest(NamedTuple):
     specification: Specification | None  # of the model that is fitted
     job: Callable[[Allocation, float | None], Testing]  # for one size, with the critical value if it is known
     measure: str | None = None
+
+
+def require_variation(study: Scenario, layouts: Sequence[Allocation]) -> None:
+    if study.pilot.hides_variation and layouts[-1].participants > 1:
+        raise InputError(
+            "The pilot pools its participants, and taking them to be alike would flatter the power. Start "
+            f"from the result of sample, or say how they differ with {option('sd')}."
+        )
 
 
 def planned_test(
@@ -37,11 +46,7 @@ def planned_test(
     study, tested = question.study, question.tested
     if analysis not in (None, *ANALYSES):
         raise unknown("analysis", analysis, ANALYSES)
-    if study.pilot.hides_variation and layouts[-1].participants > 1:
-        raise InputError(
-            "The pilot pools its participants, and taking them to be alike would flatter the power. Start "
-            f"from the result of sample, or say how they differ with {option('sd')}."
-        )
+    require_variation(study, layouts)
     if analysis == "sample" or (analysis is None and (study.pilot.is_posterior or priors)):
         specification = planned_sampling(layouts[-1], formulas, priors, tested)[0]
         if analysis or question.posed(specification).null_study:

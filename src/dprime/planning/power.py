@@ -5,16 +5,17 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from itertools import islice
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
 from dprime.checks import proportion
-from dprime.errors import InputError, unknown
+from dprime.errors import InputError, option, unknown
 from dprime.formulas.writing import joined
 from dprime.inference.ml.status import STATUSES
-from dprime.planning.choosing import planned_test
+from dprime.planning.choosing import PlannedTest, planned_test, require_variation
+from dprime.planning.exact import ExactTest, ReplicatedTesting, exact_test
 from dprime.planning.execution.jobs import Arrays
 from dprime.planning.execution.running import Running
 from dprime.planning.noncentral import Noncentral, lasting_obstacle, noncentral
@@ -69,8 +70,9 @@ def power(
         formulas, priors: Of the analysis. By default a pilot's, or those that the study calls for.
         analysis: "measures" for the contrast of a classical measure, "estimates" for the same test on the
             participants' estimates, "sample" for a hierarchical posterior, "pooled" or "summed" for a
-            likelihood ratio of all counts or of each participant's. By default "sample" from a posterior,
-            and otherwise the report's test wherever it has one.
+            likelihood ratio of all counts or of each participant's. "exact" for the binomial test of one
+            count of right answers. By default "sample" from a posterior, and otherwise the report's test
+            wherever it has one.
         measure: For "measures", such as "auc". By default d′ for sensitivity and c for the bias.
         method: "auto" uses the noncentral χ² where it applies; "chi2" and "simulation" insist on one.
         target: The power that the smallest design must reach.
@@ -79,47 +81,24 @@ def power(
         raise InputError(f"The target power, {target}, must lie above the significance level, {alpha}.")
     if method not in METHODS:
         raise unknown("method", method, METHODS)
-    question = ask(as_scenario(model, values, design), effect, test, null)
-    study, layouts = question.study, _grid(question.study, participants, trials)
+    study = as_scenario(model, values, design)
     analysis = analysis or ("measures" if measure else "pooled" if method == "chi2" else None)
-    planned = planned_test(question, layouts, analysis, measure, formulas, priors, alpha)
-    replicates = SAMPLED_REPLICATES if planned.analysis == "sample" and replicates is None else replicates
+    is_fitted = effect or null is not None or formulas or priors or measure
+    if analysis == "exact" and is_fitted:
+        raise InputError(f'The analysis "exact" fits nothing. Give its null hypothesis as {option("test")}.')
+    is_open = analysis is None and not (is_fitted or (test and study.pilot.is_posterior))
+    if (is_open or analysis == "exact") and (exact := exact_test(study, test, not is_open, alpha)):
+        plan = _counted(study, exact, participants, trials, method, target)
+    else:
+        question = ask(study, effect, test, null)
+        study, layouts = question.study, _grid(question.study, participants, trials)
+        planned = planned_test(question, layouts, analysis, measure, formulas, priors, alpha)
+        plan = _modelled(study, planned, layouts, method, target, alpha)
+        replicates = SAMPLED_REPLICATES if planned.analysis == "sample" and replicates is None else replicates
+
     where = {"jobs": jobs, "executor": executor, "scheduler": scheduler, "resume": resume}
     running = Running.only({"replicates": replicates, "seed": seed, "progress": progress, **where})
-    pooled = planned.hypotheses.analyses(study.conditions)
-    obstacle = (
-        lasting_obstacle(study, *pooled) if planned.analysis == "pooled" else "the counts are not pooled"
-    )
-    if obstacle and method == "chi2":
-        raise InputError(
-            f"The noncentral χ² does not apply, since {obstacle}. Leave the method to its default."
-        )
-
-    rows: list[dict[str, Any]] = []
-    simulated: list[tuple[dict[str, Any], Testing]] = []
-    for layout in layouts:
-        found = (
-            Noncentral(0, np.nan, obstacle)
-            if obstacle
-            else noncentral(layout.study, *pooled, layout.pooled_trials())
-        )
-        row = {"participants": layout.participants, "trials": layout.trials, "obstacle": found.obstacle}
-        row |= {
-            "total_trials": layout.participants * layout.trials,
-            "df": found.df or np.nan,
-            "noncentrality": found.noncentrality,
-        }
-        if found.df > 0 and (method == "chi2" or (method == "auto" and not found.obstacle)):
-            row |= {
-                "method": "chi2",
-                "power": found.power(alpha),
-                "error": 0.0,
-                "critical": found.critical(alpha),
-            }
-        else:
-            critical = None if found.obstacle else found.critical(alpha)
-            simulated.append((row, planned.job(layout, critical)))
-        rows.append(row)
+    simulated = [(row, job) for row, job in plan.designs if job]
     if simulated and running.replicates * alpha < 1:
         raise InputError(f"A test at {alpha:g} needs at least {math.ceil(1 / alpha):,} replicates.")
 
@@ -133,18 +112,77 @@ def power(
         row |= dict(zip(STATUSES, summary["tallies"].tolist(), strict=True))
     return Power(
         study=study.to_dict(),
-        null=planned.hypotheses.name,
-        formulas=tuple(joined(planned.specification.formulas)) if planned.specification else (),
-        formula_notes=planned.specification.notes if planned.specification else (),
-        analysis=planned.analysis,
-        measure=planned.measure,
         alpha=alpha,
         target=target,
         replicates=running.replicates if simulated else 0,
         seed=running.seed if simulated else None,
-        designs=pd.DataFrame([COLUMNS | row for row in rows]),
-        trials_needed=None if obstacle else _trials_needed(pooled, layouts[-1], target, alpha),
+        designs=pd.DataFrame([COLUMNS | row for row, _ in plan.designs]),
+        **plan.fields,
     )
+
+
+class _PowerPlan(NamedTuple):
+    designs: list[tuple[dict[str, Any], Testing | None]]  # each one's row, and the job that completes it
+    fields: dict[str, Any]  # of the result
+
+
+def _row(layout: Allocation) -> dict[str, Any]:
+    total = layout.participants * layout.trials
+    return {"participants": layout.participants, "trials": layout.trials, "total_trials": total}
+
+
+def _counted(
+    study: Scenario, exact: ExactTest, participants: Any, trials: Any, method: str, target: float
+) -> _PowerPlan:
+    """Without any sizes, the designs are those that just reach the target."""
+    first, needed = (study.is_uniform and exact.trials_for(target)) or (None, None)
+    layouts = _grid(study, participants, [first, needed] if trials is participants is None else trials)
+    require_variation(study, layouts)
+    designs: list[tuple[dict[str, Any], Testing | None]] = []
+    for layout in layouts:
+        row = _row(layout)
+        if study.is_uniform and method != "simulation" and 1 in (layout.participants, layout.trials):
+            designs.append((row | exact.outcome(row["total_trials"]), None))
+        else:
+            designs.append((row, ReplicatedTesting(layout, exact)))
+    sizes = {"trials_first": first, "trials_needed": needed}
+    return _PowerPlan(designs, {"null": exact.name, "formulas": (), "analysis": "exact", **sizes})
+
+
+def _modelled(
+    study: Scenario, planned: PlannedTest, layouts: list[Allocation], method: str, target: float, alpha: float
+) -> _PowerPlan:
+    pooled = planned.hypotheses.analyses(study.conditions)
+    obstacle = (
+        lasting_obstacle(study, *pooled) if planned.analysis == "pooled" else "the counts are not pooled"
+    )
+    if obstacle and method == "chi2":
+        raise InputError(
+            f"The noncentral χ² does not apply, since {obstacle}. Leave the method to its default."
+        )
+    designs: list[tuple[dict[str, Any], Testing | None]] = []
+    for layout in layouts:
+        found = (
+            Noncentral(0, np.nan, obstacle)
+            if obstacle
+            else noncentral(layout.study, *pooled, layout.pooled_trials())
+        )
+        row = _row(layout) | {"obstacle": found.obstacle}
+        row |= {"df": found.df or np.nan, "noncentrality": found.noncentrality}
+        if found.df > 0 and (method == "chi2" or (method == "auto" and not found.obstacle)):
+            row |= {"method": "chi2", "power": found.power(alpha), "error": 0.0}
+            designs.append((row | {"critical": found.critical(alpha)}, None))
+        else:
+            designs.append((row, planned.job(layout, None if found.obstacle else found.critical(alpha))))
+    fields = {
+        "null": planned.hypotheses.name,
+        "formulas": tuple(joined(planned.specification.formulas)) if planned.specification else (),
+        "formula_notes": planned.specification.notes if planned.specification else (),
+        "analysis": planned.analysis,
+        "measure": planned.measure,
+        "trials_needed": None if obstacle else _trials_needed(pooled, layouts[-1], target, alpha),
+    }
+    return _PowerPlan(designs, fields)
 
 
 def _grid(study: Scenario, participants: Any, trials: Any) -> list[Allocation]:

@@ -26,7 +26,7 @@ class Testing(Job):
         """The power and its error, and whatever else the test shows."""
 
 
-def _rate(rejected: np.ndarray) -> dict[str, float]:
+def rejection_rate(rejected: np.ndarray) -> dict[str, float]:
     return {"power": rejected.mean(), "error": float(share_error(rejected.mean(), len(rejected)))}
 
 
@@ -68,14 +68,14 @@ class RatioTesting(Testing):
 
     def outcome(self, arrays: Arrays, alpha: float) -> dict[str, float]:
         if self.critical:
-            return _rate(arrays["ratio"] > self.critical) | {"critical": self.critical}
+            return rejection_rate(arrays["ratio"] > self.critical) | {"critical": self.critical}
         under_null = np.where(np.isnan(arrays["null_ratio"]), np.inf, arrays["null_ratio"])
         under_null += mean_drift(arrays["fall"]) if "fall" in arrays else 0
         # The critical value has an error too: that of a quantile, carried over to the power.
         shares = 1 - alpha + np.array([0, -2, 2]) * share_error(alpha, len(under_null))
         critical = np.quantile(under_null, np.clip(shares, 0, 1), method="higher")
         rejected = arrays["ratio"] > critical[:, None] + TIE
-        found, carried = _rate(rejected[0]), (rejected[1].mean() - rejected[2].mean()) / 4
+        found, carried = rejection_rate(rejected[0]), (rejected[1].mean() - rejected[2].mean()) / 4
         return found | {"error": np.hypot(found["error"], carried), "critical": critical[0]}
 
 
@@ -110,7 +110,7 @@ class ContrastTesting(Testing):
         return real | {"null_rejected": twin["rejected"], "tallies": real["tallies"] + twin["tallies"]}
 
     def outcome(self, arrays: Arrays, alpha: float) -> dict[str, float]:
-        return _rate(arrays["rejected"]) | {
+        return rejection_rate(arrays["rejected"]) | {
             "size": arrays["null_rejected"].mean(),
             "left_out": arrays["left_out"].mean(),
         }

@@ -20,6 +20,7 @@ ANALYSES = {
     "summed": "a likelihood-ratio test, summed over the participants' own fits",
     "estimates": "a t or F test on the participants' own estimates",
     "sample": "the credible interval of a hierarchical posterior",
+    "exact": "the one-sided exact binomial test, as in measures",
 }
 # Those of `Power.designs`, with the values that stand where one does not apply.
 COLUMNS: dict[str, Any] = {
@@ -46,9 +47,10 @@ class Power(Result):
     replicates: int  # 0 if no design was simulated
     seed: int | None
     designs: pd.DataFrame
-    trials_needed: int | None  # of all participants together, where the noncentral χ² gives it
+    trials_needed: int | None  # of all participants together, from which on the target is reached
     measure: str | None = None  # of the analysis "measures"
     formula_notes: tuple[str, ...] = ()
+    trials_first: int | None = None  # the fewest with which an exact test reaches it, if only to dip again
 
     @property
     def statuses(self) -> dict[str, int]:
@@ -75,7 +77,7 @@ class Power(Result):
         settings = ("null", "analysis", "alpha", "target", "replicates", "seed", "smallest", "trials_needed")
         return {
             "model": self.study["model"],
-            **{name: getattr(self, name) for name in (*settings, "statuses", "measure")},
+            **{name: getattr(self, name) for name in (*settings, "trials_first", "statuses", "measure")},
             "designs": self.designs.to_dict("records"),
             "warnings": list(self._cautions()),
             "formulas": list(self.formulas),
@@ -96,8 +98,8 @@ class Power(Result):
                 f"Up to {designs['left_out'].max():.1%} of the participants have no finite value of what "
                 "is tested, and take no part in the test."
             )
-        ignored = {"pooled": ("sd", "item_sd"), "summed": ("item_sd",)}.get(self.analysis, ())
-        if any(any(self.study[part].values()) for part in ignored):
+        ignored = {"pooled": ("sd", "item_sd"), "summed": ("item_sd",), "exact": ("item_sd",)}
+        if any(any(self.study[part].values()) for part in ignored.get(self.analysis, ())):
             cautions.append(
                 "This test takes no account of how the participants or items differ, so it may reject a true "
                 "null hypothesis too often."
@@ -122,7 +124,12 @@ class Power(Result):
             text = [f"Of these designs, the smallest with {goal} is {size} ({best['power']:.1%}{close})."]
         else:
             text = [f"None of these designs reaches {goal}."]
-        if self.trials_needed:
+        if self.trials_first:
+            text.append(
+                f"Independent trials first give {goal} at {self.trials_first:,}. Power rises in a saw-tooth, "
+                f"and stays above the target from {self.trials_needed:,} on."
+            )
+        elif self.trials_needed:
             text.append(f"By the noncentral χ², {goal} takes {self.trials_needed:,} trials in all.")
         return tuple(text)
 
