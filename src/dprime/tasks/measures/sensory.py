@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
 from dprime.checks import proportion
 from dprime.errors import InputError, on_command_line, option, unknown
 from dprime.models.model import Model
 from dprime.models.registry import get_model
-from dprime.tasks.measures import counted, formulas
+from dprime.tasks.measures import formulas
 from dprime.tasks.measures.binomial import at_least, exact_interval
-from dprime.tasks.measures.counted import OUTCOMES, MeasureColumns, MeasureSettings, with_error
-from dprime.tasks.measures.detection import of_detection
+from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings, with_error
 
 PROTOCOLS = ("triangle", "duotrio", "tetrad", "abx", "2afc", "3afc")
 _LIMITS = {"max_discriminators": "the share of discriminators", "max_dprime": "d′"}
@@ -65,16 +63,12 @@ class Protocol:
     def discriminators(self, accuracy: np.ndarray) -> np.ndarray:
         return np.maximum(accuracy - self.chance, 0) / (1 - self.chance)
 
-    def _fall(self, wrong: np.ndarray) -> np.ndarray:
-        """A scale on which d′ is nearly straight."""
-        fall = np.log((1 - self.chance) / wrong)
-        return np.sqrt(np.where(fall < 1e-12, 0, fall))
-
     def dprime(self, accuracy: np.ndarray) -> np.ndarray:
         """0 up to chance, and NaN for perfect accuracy."""
-        return np.interp(
-            self._fall(1 - accuracy), self._fall(_error_rates(self.model)[0]), _GRID, right=np.nan
-        )
+        rates = _error_rates(self.model)[0]
+        # On this scale d′ is nearly straight.
+        own, known = (np.sqrt(np.maximum(np.log(rates[0] / wrong), 0)) for wrong in (1 - accuracy, rates))
+        return np.where(own < 1e-6, 0, np.interp(own, known, _GRID, right=np.nan))
 
     def dprime_se(self, accuracy: np.ndarray, trials: np.ndarray) -> np.ndarray:
         d = self.dprime(accuracy)
@@ -150,9 +144,7 @@ def discrimination(counts: np.ndarray, worth: np.ndarray, settings: MeasureSetti
 
 def discrimination_methods(settings: Mapping[str, Any]) -> tuple[str, ...]:
     if not settings.get("options"):
-        return (_ADVICE.format(_spelt("protocol", "triangle")),) * (
-            settings["alternatives"] in (None, 2, 3)
-        )
+        return (_ADVICE.format(_spelt("protocol", "triangle")),) * (settings["alternatives"] in (None, 2, 3))
     protocol = Protocol.of(settings["options"], settings["alternatives"])
     options = "".join(f", {name} = {value}" for name, value in protocol.model.options)
     text = [
@@ -168,40 +160,3 @@ def discrimination_methods(settings: Mapping[str, Any]) -> tuple[str, ...]:
         )
     example = _spelt("max_discriminators", 0.2)
     return (*text, f"A large p does not show that the products are alike. To test that, add {example}.")
-
-
-def _by_differences(hit_rate: np.ndarray, false_alarm_rate: np.ndarray) -> np.ndarray:
-    """By bisection: the mean that puts this share of a unit normal beyond the same pairs' limits."""
-    limit = -ndtri(false_alarm_rate / 2)
-    low, width = np.zeros_like(limit), limit + 9
-    for _ in range(56):
-        width = width / 2
-        low = low + width * (ndtr(low + width - limit) + ndtr(-low - width - limit) < hit_rate)
-    is_finite = (hit_rate < 1) & (false_alarm_rate > 0)
-    return np.where(hit_rate <= false_alarm_rate, 0, np.where(is_finite, np.sqrt(2) * low, np.nan))
-
-
-def same_different(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
-    """`counts` has the shape (rows, same and different pairs, answers from sure same to sure different)."""
-    found = of_detection(counts, replace(settings, fit=None, alternatives=None))
-    kept = ("hit_rate", "false_alarm_rate", "auc", "type2_auc", "corrected")
-    values = {name: value for name, value in found.values.items() if name.startswith(kept)}
-    if OUTCOMES[0] not in found.values:
-        return MeasureColumns(values | {"dprime": found.values["dprime"]}, found.notes)
-    hits, misses, alarms, rejections = (found.values[name] for name in OUTCOMES)
-    rates = tuple(
-        np.where(np.isfinite(found.values["dprime"]), rate, np.nan)
-        for rate in formulas.rates(hits, misses, alarms, rejections, settings.correction)
-    )
-    d = _by_differences(*rates)
-    se = counted._delta_se(_by_differences, rates, (hits + misses, alarms + rejections))
-    values |= with_error("dprime", d, np.where(d > 0, se, np.nan))
-    tau = -np.sqrt(2) * ndtri(rates[1] / 2)
-    values |= with_error(
-        "tau", tau, counted._delta_se(lambda f: -np.sqrt(2) * ndtri(f / 2), rates[1:], (alarms + rejections,))
-    )
-    notes = [
-        (d == 0, 'Different pairs are not called "different" more often than same pairs are, so d′ is 0.'),
-        (np.isnan(d), "d′ needs both kinds of pair, both answers, and rates between 0 and 1."),
-    ]
-    return MeasureColumns(values, notes)
