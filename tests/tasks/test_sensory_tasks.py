@@ -25,13 +25,6 @@ def test_sensr_s_test_of_difference():
     assert row["p_difference"] == approx(0.008504, abs=5e-7)
 
 
-def test_sensr_s_test_of_similarity():
-    assert measured(35, 65, max_discriminators=0.2)["p_similarity"] == approx(0.01206, abs=5e-6)
-    assert measured(35, 65, max_dprime=1)["p_similarity"] == approx(
-        stats.binom.cdf(35, 100, 0.418047), rel=1e-4
-    )
-
-
 @given(
     st.integers(0, 300),
     st.integers(1, 300),
@@ -79,11 +72,6 @@ def test_three_alternatives_lead_to_the_triangle(cli):
     [
         ({"options": {"protocol": "triangel"}}, "triangle"),
         ({"options": {"protocol": "triangle"}, "alternatives": 3}, "Drop alternatives"),
-        ({"options": {"max_dprime": 1}}, "protocol"),
-        ({"options": {"protocol": "tetrad", "max_discriminators": "20"}}, "between 0 and 1"),
-        ({"options": {"protocol": "tetrad", "max_dprime": "nan"}}, "between 0 and 10"),
-        ({"options": {"protocol": "tetrad", "max_dprime": "one"}}, "is a number"),
-        ({"options": {"protocol": "tetrad", "max_dprime": 1, "max_discriminators": 0.2}}, "one limit"),
         ({"options": {"protocol": "tetrad", "rule": "independent"}}, "rule"),
     ],
 )
@@ -132,6 +120,13 @@ def test_same_different_is_read_and_has_its_own_measures(table):
     assert row[["dprime", "tau"]].tolist() == approx([1.8850, 1.2296], abs=5e-5)
     assert row[["dprime_se", "tau_se"]].tolist() == approx(fitted[["d_se", "tau_se"]].tolist(), rel=1e-4)
     assert dp.read(data.to_frame()).tabulate().counts.tolist() == [[8, 5, 4, 9]]
+
+
+def test_the_samples_can_be_named_and_a_stray_answer_is_not_dropped():
+    trials = {"x": [1, 2, 1, 1], "y": [1, 2, 2, 2], "response": ["same", "diff", "diff", "late"]}
+    with pytest.raises(InputError, match="late"):
+        dp.read(trials, stimulus="x,y")
+    assert dp.read(trials, stimulus="x,y", missing="late").tabulate().counts.tolist() == [[1, 1, 0, 1]]
 
 
 def test_confidence_runs_from_sure_same_to_sure_different():

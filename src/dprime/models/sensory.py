@@ -202,7 +202,7 @@ def _by_independent_observations(ratings: int) -> Definition:
     choices={"rule": RULES},
 )
 def same_different(n_ratings: int | None = None, rule: str = "differences") -> Definition:
-    """Two samples are called different if they lie far apart; or if, each judged by itself, that is likely."""
+    """Two samples are called different if they lie far apart; or if, each judged alone, that is likely."""
     assert n_ratings is not None
     return (_by_differences if rule == "differences" else _by_independent_observations)(n_ratings)
 

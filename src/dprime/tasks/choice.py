@@ -34,7 +34,7 @@ class ForcedChoice(Task):
         "p_similarity": "p of similarity",
         "type2_auc": "type-2 area",
     }
-    measure_options = ("protocol", "rule", "max_discriminators", "max_dprime")
+    measure_options = ("protocol", "rule")
     layouts = ((CORRECT, CONFIDENCE),)
     layouts_on_request = ((replace(STIMULUS, levels={}), RESPONSE, CONFIDENCE),)
     count_names: ClassVar[Mapping[str, str]] = {

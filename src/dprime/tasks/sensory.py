@@ -19,7 +19,8 @@ _SIDES = {"same": "identical", "different": "diff"}
 _PAIR = Column("pair", "stimulus", f"pair pairtype {STIMULUS.names}", _SIDES)
 _FIRST = Column("first", "stimulus", "first sample1 stimulus1 stim1")
 _SECOND = Column("second", "stimulus", "second sample2 stimulus2 stim2")
-_ANSWER = replace(RESPONSE, levels=_SIDES)
+# Known by its labels alone, or any detection data with a scale would be tried as same and different.
+_ANSWER = replace(RESPONSE, pattern="(?i)same|identical|diff|different")
 
 
 def _categories(answers: int) -> tuple[str, ...]:
@@ -39,6 +40,7 @@ class SameDifferent(Ratings):
         "hit_rate": "H",
         "false_alarm_rate": "F",
         "auc": "area",
+        "partial_auc": "partial area",
     }
 
     @classmethod
@@ -48,7 +50,9 @@ class SameDifferent(Ratings):
     @classmethod
     def category(cls, trial: Trial) -> str:
         differs = trial["pair"] == "different" if "pair" in trial else trial["first"] != trial["second"]
-        return f"{CLASSES[differs]}:{trial['response']}{trial.get('confidence', '')}"
+        said = trial["response"].lower()
+        answer = next((side for side, other in _SIDES.items() if said == other), said)
+        return f"{CLASSES[differs]}:{answer}{trial.get('confidence', '')}"
 
     @classmethod
     def categories_for(cls, seen: Sequence[Trial], possible: Iterable[Trial]) -> tuple[str, ...]:
@@ -77,6 +81,7 @@ class SameDifferent(Ratings):
 
     def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
         return (
+            *super().measure_methods(settings),
             'H and F are the rates of "different". d′ and τ are those of the rule of differences; the model '
             "same_different also has that of independent observations.",
         )

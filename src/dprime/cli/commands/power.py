@@ -16,7 +16,7 @@ from dprime.cli.study_options import (
 from dprime.errors import InputError
 
 _EFFECT = 'A parameter that differs between conditions: d, or "d[depth]".'
-_ANALYSIS = "measures, estimates, sample, pooled, summed or exact. By default a pilot's posterior, or the report's test."
+_ANALYSIS = "measures, estimates, sample, pooled, summed or exact. By default the one that you would run."
 _MEASURE = "The classical measure that is tested, such as auc. By default dprime or c."
 
 

@@ -6,6 +6,7 @@ from scipy.special import ndtr, ndtri
 from dprime.errors import InputError, option
 from dprime.tasks.measures import counted, formulas
 from dprime.tasks.measures.counted import OUTCOMES, MeasureColumns, MeasureSettings, with_error
+from dprime.tasks.measures.ranked import Steps
 
 
 def _distance(hit_rate: np.ndarray, limit: np.ndarray) -> np.ndarray:
@@ -49,4 +50,4 @@ def same_different(counts: np.ndarray, settings: MeasureSettings) -> MeasureColu
         (np.isnan(distance), "d′ needs both kinds of pair, both answers, and rates between 0 and 1."),
     ]
     own = MeasureColumns(values, notes)
-    return own | counted.empirical_roc(counts, settings.level) if counts.shape[2] > 2 else own
+    return own | counted.empirical_roc(Steps.of_tables(counts), settings) if counts.shape[2] > 2 else own

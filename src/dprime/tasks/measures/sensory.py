@@ -158,5 +158,4 @@ def discrimination_methods(settings: Mapping[str, Any]) -> tuple[str, ...]:
             *text,
             f"Similarity is tested against the hypothesis that {_LIMITS[name]} is {value:g} or more.",
         )
-    example = _spelt("max_discriminators", 0.2)
-    return (*text, f"A large p does not show that the products are alike. To test that, add {example}.")
+    return (*text, "A large p does not show that the products are alike.")
