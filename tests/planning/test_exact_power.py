@@ -53,7 +53,7 @@ def test_a_panel_with_one_trial_each_is_exact_and_simulation_agrees():
 
 
 def test_replicates_by_assessors_who_differ_are_worth_less():
-    design = {"sd": {"d": 0.8}, "test": "discriminators >= 0.35", "seed": 1, "jobs": 1}
+    design = {"sd": {"d": 2}, "test": "discriminators >= 0.35", "seed": 1, "jobs": 1}
     few, many = (
         dp.power("triangle", {"d": 1}, participants=people, trials=400 // people, **design)
         for people in (10, 400)

@@ -113,7 +113,7 @@ def _limit(options: Mapping[str, Any]) -> tuple[str, float] | None:
 def discrimination(counts: np.ndarray, worth: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
     """Both are (rows, right and wrong): the counts, and the independent ones that they are worth."""
     protocol, (right, wrong) = Protocol.of(settings.options, settings.alternatives), counts.T
-    accuracy, trials = formulas.proportion(right, wrong), worth.sum(axis=1)
+    accuracy, trials, (hits, misses) = formulas.proportion(right, wrong), worth.sum(axis=1), worth.T
     se = np.where(accuracy % 1 > 0, np.sqrt(accuracy * (1 - accuracy) / trials), np.nan)
     is_above = protocol.dprime(accuracy) != 0
     # Guessing already has a finite d′, so only a perfect score needs the correction.
@@ -125,15 +125,15 @@ def discrimination(counts: np.ndarray, worth: np.ndarray, settings: MeasureSetti
     share_se = np.where(is_above, se / (1 - protocol.chance), np.nan)
     values |= with_error("discriminators", protocol.discriminators(accuracy), share_se)
     values |= with_error("dprime", protocol.dprime(rate), protocol.dprime_se(rate, trials))
-    for end, limit in zip(("lower", "upper"), exact_interval(*worth.T, settings.level), strict=True):
+    for end, limit in zip(("lower", "upper"), exact_interval(hits, misses, settings.level), strict=True):
         values[f"accuracy_{end}"] = limit
         values[f"discriminators_{end}"] = protocol.discriminators(limit)
         values[f"dprime_{end}"] = protocol.dprime(limit)
-    values["p_difference"] = at_least(*worth.T, protocol.chance)
+    values["p_difference"] = at_least(hits, misses, protocol.chance)
     if protocol.limit:
-        values["p_similarity"] = at_least(*worth.T[::-1], 1 - protocol.most_accuracy)
+        values["p_similarity"] = at_least(misses, hits, 1 - protocol.most_accuracy)
 
-    is_below = at_least(*worth.T[::-1], 1 - protocol.chance) < 0.01 / len(counts)
+    is_below = at_least(misses, hits, 1 - protocol.chance) < 0.01 / len(counts)
     notes = [
         (~is_above, "Accuracy is no better than guessing, so d′ is 0 and has no standard error."),
         (is_below, "It is clearly worse. Are right and wrong swapped, or is the protocol another?"),
