@@ -22,7 +22,8 @@ def count_frame(data: Trials, table: Table | None = None) -> pd.DataFrame:
     """A table's counts, per participant by default, in a layout that `read` takes back."""
     table = by_participant(data) if table is None else table
     cell, columns = data.task.count_columns(table.counts)
-    return pd.concat([table.cells.iloc[cell].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
+    cells = table.cells.drop(columns=list(columns), errors="ignore")
+    return pd.concat([cells.iloc[cell].reset_index(drop=True), pd.DataFrame(columns)], axis=1)
 
 
 def _remarks(data: Trials) -> tuple[str, ...]:
@@ -43,7 +44,7 @@ def _study(data: Trials) -> Study:
 def sections(data: Trials, *, is_open: bool) -> list[Section]:
     """`is_open` says that the reading stands only until a model names its categories."""
     text = list(data.account.sentences())
-    if is_open:
+    if is_open and not data.task.usual_rivals:
         text.append(
             "These are not signal and noise trials. A model with categories of its own will pick its columns."
         )

@@ -15,6 +15,8 @@ class Column:
     pattern: str = ".+"  # what its own labels are like, where it has no levels
     ordered: bool = False  # a scale, whose values are "1", "2" and so on, whatever the data call them
     optional: bool = False
+    falling: str = ""  # those of its names under which a scale's 1 is usually its top
+    is_condition: bool = False  # where it varies, it can also group trials and predict
 
     @property
     def tiers(self) -> tuple[tuple[str, ...], ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from dprime.errors import InputError, listing
+from dprime.errors import InputError, listing, on_command_line
 from dprime.tasks.columns import Column
 
 if TYPE_CHECKING:
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 Layout = tuple[Column, ...]  # the class's columns come first, and then the answer's
 Trial = Mapping[str, str]  # the value of each of a layout's columns, by its role
+
+
+def task_option(name: str, value: object = "…") -> str:
+    """An option that a task's measures and models share, as the interface in use spells it."""
+    if not on_command_line.get():
+        return f"the option {name}={value}"
+    return f"--option {name}={str(value).lower()}"
 
 
 @dataclass(frozen=True)
@@ -54,8 +61,12 @@ class Task:
         return tuple(dict.fromkeys(map(cls.category, possible)))
 
     @classmethod
-    def regrouped(cls, other: Task) -> np.ndarray | None:
-        """For each category of another task, the one of its own that holds it; None if they do not fit."""
+    def was_right(cls, trial: Trial) -> bool | None:
+        """Where that is known, a scale of confidence is checked for running the wrong way."""
+        return None
+
+    def regrouped(self, other: Task) -> np.ndarray | None:
+        """For each category of another task, the one of its own that holds it or -1; None if none fits."""
         return None
 
     @classmethod
@@ -90,6 +101,11 @@ class Task:
         return f"the categories {listing(self.categories)}"
 
     @property
+    def reading(self) -> tuple[str, ...]:
+        """Sentences that say what its categories merge, leave out or take for granted."""
+        return ()
+
+    @property
     def model_options(self) -> dict[str, Any]:
         """The sizes that a model takes from the data."""
         return {}
@@ -119,6 +135,14 @@ class Task:
             class_labels={name: classes[name] for name in self.classes if name in classes},
             answer_labels=tuple(answers.values()) if tuple(answers) == self.answers else (),
         )
+
+    def labelled_like(self, other: Task) -> Self:
+        """With the labels of a task whose categories were regrouped into its own."""
+        return self
+
+    def findings(self, counts: np.ndarray) -> tuple[str, ...]:
+        """What a careful reader would point out in the counts of all trials."""
+        return ()
 
     def with_trees(self, trees: Sequence[str]) -> Self:
         return self if len(self.classes) > 1 else replace(self, trees=tuple(trees))

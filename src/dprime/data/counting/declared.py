@@ -14,9 +14,10 @@ from dprime.data.counting import columns, wide
 from dprime.data.counting.classes import by_words, meanings, own_levels
 from dprime.data.counting.coding import Coding, wide_counts
 from dprime.data.counting.counts import row_counts
+from dprime.data.counting.doubts import ASCENDING, DESCENDING
 from dprime.data.counting.matching import places_of
 from dprime.data.counting.options import Options, items
-from dprime.data.counting.questions import ask, each, pick
+from dprime.data.counting.questions import Choice, ask, each, pick
 from dprime.data.counting.scales import Scale, ordered, which_bins
 from dprime.data.counting.selection import drop_missing, stray_question
 from dprime.data.tables.labels import key, quoted
@@ -37,7 +38,7 @@ class _Values:
     levels: Sequence[str]
     spelt: dict[str, str]  # the levels as the data spell them
     described: str = ""
-    is_mixed: bool = False
+    says_more: bool = False  # than the categories do, so that it is a condition too
 
 
 def read_layout(
@@ -66,7 +67,9 @@ def read_layout(
     count, tally = (wide_counts(sheet, spread, options), []) if spread else row_counts(sheet, options, roles)
     needed = {column: _matters(kind, column, values, scales) for column in scales}
     graded = {
-        c: _scale(sheet, c, scales[c], count * rows, options) for c, rows in needed.items() if rows.any()
+        c: _scale(sheet, c, scales[c], count * rows, options, _right(kind, values))
+        for c, rows in needed.items()
+        if rows.any()
     }
     values |= {column.role: _ranked(sheet, scales[column], scale) for column, scale in graded.items()}
 
@@ -92,8 +95,9 @@ def read_layout(
         f'{column.role.capitalize()}: column "{name}"{how[column]}.' for column, name in single.items()
     ]
     reading += [f"Counts: the columns {quoted(spread, 40)}."] if spread else tally
+    reading += task.reading
     bins = tuple(cut for scale in graded.values() for cut in scale.cuts)
-    mixed = tuple(name for c, name in single.items() if c.option == "stimulus" and values[c.role].is_mixed)
+    mixed = tuple(name for c, name in single.items() if not c.ordered and values[c.role].says_more)
     return Coding(sheet, category, count, task, roles, reading, bins, confidence, mixed)
 
 
@@ -105,9 +109,21 @@ def _scale(
     options: Options,
     high: np.ndarray | None = None,
 ) -> Scale:
-    return ordered(
-        sheet, name, "scale" if column.option == "response" else "confidence_scale", options, count, high
-    )
+    stating = "scale" if column.option == "response" else "confidence_scale"
+    scale = ordered(sheet, name, stating, options, count, high)
+    if names.plain(name) in column.falling.split() and getattr(options, stating) is None:
+        choices = [
+            Choice({stating: DESCENDING}, "it is"),
+            Choice({stating: ASCENDING}, "it is the least sure"),
+        ]
+        raise ask(sheet, name, f'in a column called "{name}", the lowest value is often the surest.', choices)
+    return scale
+
+
+def _right(kind: type[Task], values: dict[str, _Values]) -> np.ndarray | None:
+    index, seen = _distinct(values)
+    right = [kind.was_right(trial) for trial in seen]
+    return None if None in right else np.array(right)[index]
 
 
 def _ranked(sheet: Sheet, name: str, scale: Scale) -> _Values:
@@ -122,17 +138,20 @@ def _categorised(
 ) -> tuple[tuple[str, ...], np.ndarray, list[Trial], np.ndarray] | None:
     """The categories, each entry's kind of trial, those kinds, and each one's category or -1."""
     index, seen = _distinct(values)
-    levels = (filter(None, own.levels) for own in values.values())
+    levels = (filter(None, column.levels) for column in values.values())
     possible = (dict(zip(values, one, strict=True)) for one in product(*levels))
     filled = [trial for trial in seen if all(trial.values())]
-    categories = wanted.categories if wanted and kind is Task else kind.categories_for(filled, possible)
-    if not categories:
+    own = wanted.categories if wanted and kind is Task else kind.categories_for(filled, possible)
+    if not own:
         return None
-    categories = wanted.categories if wanted else categories
+    regrouped = wanted.regrouped(kind(own)) if wanted and own != wanted.categories else None
+    categories = wanted.categories if wanted and regrouped is None else own
     # With nothing else to make the category, 2 also finds rank2.
     prefix = re.sub(r"\d+$", "", categories[0]) if is_bare and ":" not in categories[0] else ""
     places = np.array(places_of([kind.category(trial) for trial in seen], categories, prefix))
     places[[not all(trial.values()) for trial in seen]] = -1
+    if wanted and regrouped is not None:
+        categories, places = wanted.categories, np.append(regrouped, -1)[places]
     return (categories, index, seen, places) if places.max() >= 0 else None
 
 
@@ -208,7 +227,8 @@ def _find_answer(
     if given is None and not wanted and len(usual) > 1:
         return None
     name = str(pick(sheet, given, column.tiers, str(column.option), taken))
-    if wanted or column.ordered or (column.levels and options.scale) or column.option == "accuracy":
+    is_stated = options.scale and len(items(options.scale)) == len(column.levels)
+    if wanted or column.ordered or is_stated or column.option == "accuracy":
         return name
     if sheet.levels(name) > _MOST_LABELS:
         return None
@@ -264,14 +284,17 @@ def _labels(
                 column, levels=dict(zip(trees, map(" ".join, STIMULUS.words.values()), strict=True))
             )
     if not column.levels:
-        return _Values(codes % len(labels) if "" in labels else codes, labels, {})
+        if column.option is None and (strays := {*labels} - {*_fitting(column, labels)}):
+            raise stray_question(sheet, where, sorted(strays), f"that is no {column.role} of this task")
+        says_more = column.is_condition and len(labels) > 1
+        return _Values(codes % len(labels) if "" in labels else codes, labels, {}, says_more=says_more)
     division = own_levels(sheet, where, column, options)
     return _Values(
         division.rows,
         list(column.levels),
         division.spelt,
         f", with {division.described()}",
-        division.is_mixed,
+        column.option == "stimulus" and division.is_mixed,
     )
 
 

@@ -40,7 +40,7 @@ def _other_task(sheet: Sheet, options: Options) -> Coding | None:
         return from_columns(sheet, sheet.counts, task_for(sheet.counts), options)
     stated = options.stimulus or options.signal or options.yes or options.scale
     has_classes = stated or columns.find_stimulus(sheet, options)
-    for kind in TASKS:
+    for kind in sorted(TASKS, key=_known_labels, reverse=True):
         if not has_classes and (coding := _by_usual_names(sheet, kind, options)):
             return coding
         for layout in kind.layouts:
@@ -58,6 +58,11 @@ def _other_task(sheet: Sheet, options: Options) -> Coding | None:
         return None
     coding = from_columns(sheet, found, task_for(found), options)
     return replace(coding, reading=coding.reading + _near_misses(sheet, found))
+
+
+def _known_labels(kind: type[Task]) -> bool:
+    """Whether it knows the labels of both class and answer, which says more than a column of accuracy does."""
+    return any(sum(bool(column.levels) for column in layout) > 1 for layout in kind.layouts)
 
 
 def read_categories(sheet: Sheet, wanted: Task, options: Options) -> Coding:
@@ -79,7 +84,7 @@ def read_categories(sheet: Sheet, wanted: Task, options: Options) -> Coding:
             return coding
     if found := _by_position(sheet, categories, options):
         return from_columns(sheet, found, wanted, options)
-    regroups = kind.regrouped(detection_task(("no", "yes"))) is not None and columns.find_stimulus(
+    regroups = wanted.regrouped(detection_task(("no", "yes"))) is not None and columns.find_stimulus(
         sheet, options
     )
     if wanted.has_roc or yes_no_places(categories) or regroups:

@@ -62,4 +62,4 @@ def in_categories(task: Task, wanted: Categories) -> tuple[np.ndarray, Task] | N
         return np.array(places), replace(new, class_labels=task.class_labels)
     if task.has_roc and not task.is_rated and (outcomes := yes_no_places(wanted)):
         return np.array(outcomes), new
-    return None if (regrouped := new.regrouped(task)) is None else (regrouped, new)
+    return None if (regrouped := new.regrouped(task)) is None else (regrouped, new.labelled_like(task))

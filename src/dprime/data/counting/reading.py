@@ -156,8 +156,9 @@ def _is_counts(source: Any) -> bool:
 def as_data(source: Any, categories: Sequence[str] | None = None, *, sliders: bool = False) -> Data:
     """A `Data`, path, frame or flat list of counts, as the data that a model needs.
 
-    With `categories`, the result has exactly these, in this order. Without, it is detection data, with
-    confidence from a slider in bins; `sliders` asks only for what classical measures need.
+    With `categories`, the result has exactly these, in this order. Without, it is detection data or those
+    of another task with models of its own, with confidence from a slider in bins; `sliders` asks only for
+    what classical measures need.
     """
     wanted = None if categories is None else tuple(map(str, categories))
     if wanted is not None and not isinstance(source, Data) and not _is_counts(source):
@@ -165,7 +166,7 @@ def as_data(source: Any, categories: Sequence[str] | None = None, *, sliders: bo
     data = to_data(source)
     if wanted is not None:
         data = _in_categories(data, wanted)
-    elif not (data.task.has_measures if sliders else data.task.has_roc):
+    elif not (data.task.has_measures if sliders else data.task.usual_rivals):
         raise _why_not_detection(data)
     elif data.confidence is not None and data.scores is None and not sliders:
         raise InputError(
@@ -205,9 +206,12 @@ def _in_categories(data: Data, wanted: tuple[str, ...]) -> Data:
     matched, given = in_categories(data.task, wanted), data.account.options
     if "counts" in given and (matched is None or not data.task.has_roc):
         return from_counts(given["counts"], categories=wanted)
-    if matched is not None:
-        confidence = data.confidence if data.scores is None or matched[1].is_rated else None
-        data = replace(data, category=matched[0][data.category], task=matched[1], confidence=confidence)
+    if matched is not None and (category := matched[0][data.category]).min() >= 0:
+        task = matched[1]
+        confidence = data.confidence if data.scores is None or task.is_rated else None
+        reading = [one for one in data.account.reading if one not in data.task.reading]
+        account = replace(data.account, reading=(*reading, *task.reading))
+        data = replace(data, category=category, task=task, confidence=confidence, account=account)
         return (
             data
             if data.account.rows_read or not given

@@ -35,7 +35,7 @@ def _has_participants(data: Data) -> bool:
     return data.participant is not None and not data.rows[data.participant].hasnans
 
 
-def _tabulated(data: Data, by: Columns, where: Where) -> tuple[Data, Table, list[str]]:
+def tabulated(data: Data, by: Columns, where: Where) -> tuple[Data, Table, list[str]]:
     """Unasked, it keeps apart a column whose base rates differ, since their sum would mislead."""
     people = [str(data.participant)] if _has_participants(data) else []
     columns, filters = (
@@ -80,13 +80,13 @@ def _observed_roc(data: Data, table: Table, by: Columns, where: Where, level: fl
 
 @draws(Data, "roc", when=lambda data: data.task.has_roc)
 def data_roc(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
-    data, table, columns = _tabulated(data, by, where)
+    data, table, columns = tabulated(data, by, where)
     return _observed_roc(data, table, columns, where, 0.95)
 
 
 @draws(Data, "bars")
 def data_bars(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
-    data, table, columns = _tabulated(data, by, where)
+    data, table, columns = tabulated(data, by, where)
     chosen, answers = select(data, table.cells, columns, where), CategoryLayout.of(data.task)
     figure = bar_figure(answers, chosen.series.headings, answers.shares(chosen.series.summed(table.counts)))
     caption(figure, chosen.caption)
@@ -95,7 +95,7 @@ def data_bars(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
 
 @draws(Data, "grid", when=lambda data: data.task.has_roc and _has_participants(data))
 def data_grid(data: Data, *, by: Columns = None, where: Where = None, page: int | None = None) -> Figure:
-    data, table, columns = _tabulated(data, by, where)
+    data, table, columns = tabulated(data, by, where)
     series = select(data, table.cells, columns, where).series
     people, layers = split(data, table.cells, [str(data.participant)], series.cells), []
     for k, label in enumerate(series.labels):
@@ -109,6 +109,7 @@ def data_grid(data: Data, *, by: Columns = None, where: Where = None, page: int 
 def measure_strips(result: Measures, *, measures: str | Sequence[str] = (), where: Where = None) -> Figure:
     usual = [name for name in _USUAL_MEASURES[1:] if name in result.symbols]
     usual = usual if len(usual) > 1 else [name for name in _USUAL_MEASURES if name in result.symbols]
+    usual = list(result.symbols)[:3] if result.data.task.measure_symbols or not usual else usual
     chosen = select_estimates(result.data, result.table.cells, where)
     series, units, strips = chosen.series, chosen.units, {}
     nothing = np.full(len(result), np.nan)

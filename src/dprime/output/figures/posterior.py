@@ -25,9 +25,7 @@ def has_roc(source: Queries) -> bool:
     return source.draw_set.problem.data.task.has_roc
 
 
-def _predicted(
-    source: Queries, by: Columns, where: Where, count: int | None
-) -> tuple[Predictions, Selection]:
+def predicted(source: Queries, by: Columns, where: Where, count: int | None) -> tuple[Predictions, Selection]:
     data = source.draw_set.problem.data
     columns = [*data.columns(by), *data.columns(where), *filter(None, [data.participant])]
     found = source.predict(by=columns, draws=count)
@@ -52,7 +50,7 @@ def _bands(source: Queries, found: Predictions, series: Partition) -> list[np.nd
 @draws(PriorSummary, "roc", when=has_roc)
 @draws(Posterior, "roc", when=has_roc)
 def banded_roc(source: Queries, *, by: Columns = None, where: Where = None) -> Figure:
-    found, chosen = _predicted(source, by, where, _DRAWS_FOR_A_MEAN)
+    found, chosen = predicted(source, by, where, _DRAWS_FOR_A_MEAN)
     series, alone, percent = chosen.series, len(chosen.series) == 1, f"{found.level * 100:g}%"
     observed, expected = series.summed(found.observed), series.summed(found.expected.mean(axis=0))
     bands = _bands(source, found, series)
@@ -98,7 +96,7 @@ def _bars(found: Predictions, chosen: Selection) -> Figure:
 @draws(PriorSummary, "bars")
 @draws(Posterior, "bars")
 def predictive_bars(source: Queries, *, by: Columns = None, where: Where = None) -> Figure:
-    return _bars(*_predicted(source, by, where, None))
+    return _bars(*predicted(source, by, where, None))
 
 
 @draws(Predictions, "bars")

@@ -22,19 +22,23 @@ Draw = TypeVar("Draw", bound=Callable[..., Figure])
 class _Kind:
     draw: Callable[..., Figure]
     when: Callable[[Any], object]
+    leads: bool
 
 
 _KINDS: dict[type, dict[str, _Kind]] = defaultdict(dict)
 
 
-def draws(owner: type, kind: str, when: Callable[[Any], object] = lambda _: True) -> Callable[[Draw], Draw]:
+def draws(
+    owner: type, kind: str, when: Callable[[Any], object] = lambda _: True, *, leads: bool = False
+) -> Callable[[Draw], Draw]:
     """Registers `function(result, *, options)` as a figure of those results of a class that `when` accepts.
 
-    A result's default is the first kind registered that it has. The function runs in the shared style.
+    A result's default is the first kind registered that it has, but one that `leads` goes before the others:
+    it is a task's own, and reports show it. The function runs in the shared style.
     """
 
     def register(function: Draw) -> Draw:
-        _KINDS[owner][kind] = _Kind(function, when)
+        _KINDS[owner][kind] = _Kind(function, when, leads)
         return function
 
     return register
@@ -46,10 +50,11 @@ def _import_drawings() -> None:
         import_module(f"{__package__}.{module.name}")
 
 
-def kinds(result: object) -> tuple[str, ...]:
-    """The figures that this result has, the default first."""
+def kinds(result: object, *, leading: bool = False) -> tuple[str, ...]:
+    """The figures that this result has, the default first; or only the `leading` ones."""
     _import_drawings()
-    return tuple(name for name, kind in _KINDS[type(result)].items() if kind.when(result))
+    own = sorted(_KINDS[type(result)].items(), key=lambda entry: not entry[1].leads)
+    return tuple(name for name, kind in own if kind.leads >= leading and kind.when(result))
 
 
 def plot(result: object, kind: str | None = None, /, **options: Any) -> Figure:

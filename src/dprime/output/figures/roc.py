@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from scipy.special import ndtri
 
 from dprime.output.figures.style import FAINT, GREY, OBSERVED, PAGE_WIDTH, Mark, StyledFigure, new_figure
+from dprime.tasks.measures.intervals import wilson_interval
 
 _Z_MARGIN = 0.45
 
@@ -30,16 +31,6 @@ def through_corners(counts: np.ndarray) -> np.ndarray:
     """(2, …, K + 1): the operating points, from (0, 0) to (1, 1)."""
     rates = np.array(operating_points(counts))
     return np.pad(rates, [*[(0, 0)] * (rates.ndim - 1), (1, 1)], constant_values=(0, 1))
-
-
-def wilson_interval(rate: np.ndarray, trials: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """The score interval of a proportion (Wilson, 1927), which stays within 0 and 1."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        weight = ndtri((1 + level) / 2) ** 2 / trials
-        centre, margin = rate + weight / 2, np.sqrt(weight * (rate * (1 - rate) + weight / 4))
-        return np.clip((centre - margin) / (1 + weight), 0, rate), np.clip(
-            (centre + margin) / (1 + weight), rate, 1
-        )
 
 
 def _placed(rates: np.ndarray, z: bool) -> np.ndarray:
