@@ -92,7 +92,8 @@ class Lineup(Task):
     @cached_property
     def parts(self) -> np.recarray:
         """Each category's `culprit`, `faces`, `choice` and `level` of confidence: 0 in a rejection."""
-        return np.rec.fromrecords([*map(_part_of, self.categories)], names="culprit,faces,choice,level")
+        kinds = [("culprit", "U7"), ("faces", int), ("choice", "U7"), ("level", int)]
+        return np.rec.fromrecords([*map(_part_of, self.categories)], kinds)
 
     @property
     def sizes(self) -> list[int]:

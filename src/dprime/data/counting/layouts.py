@@ -61,7 +61,7 @@ def _other_task(sheet: Sheet, options: Options) -> Coding | None:
 
 
 def _known_labels(kind: type[Task]) -> bool:
-    """Whether it knows the labels of both class and answer, which says more than a column of accuracy does."""
+    """Whether it knows the labels of class and answer, which say more than a column of accuracy does."""
     return any(sum(bool(column.levels) for column in layout) > 1 for layout in kind.layouts)
 
 

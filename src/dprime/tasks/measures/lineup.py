@@ -196,7 +196,7 @@ def _area(false: SuspectChoices, correct: SuspectChoices, options: LineupOptions
     end = options.false_rate or (x[is_whole, -1].min() if is_whole.any() else 0)
     value, se = np.where(is_whole & (end > 0), partial_area(x, y, end), np.nan), np.full(len(x), np.nan)
     rng = np.random.default_rng(options.seed)
-    for row in np.flatnonzero(np.isfinite(value)):
+    for row in np.flatnonzero(np.isfinite(value)).tolist():
         drawn = [side.resampled(row, options.replicates, rng).cumulated for side in (false, correct)]
         se[row] = partial_area(drawn[0], drawn[1], end).std(ddof=1)
     notes = [
