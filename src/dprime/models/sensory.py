@@ -50,7 +50,7 @@ DISTANCE = Parameter(
 )
 TAU = positive(
     "tau",
-    'the difference between two samples beyond which they are called "different"; of ratings, the lowest',
+    "the lowest threshold on the difference between two samples",
     prior=DefaultPrior(0, 1, 0.7, 2),
     maps_responses=True,
     slider=(0.1, 4),

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from dprime.checks import proportion
-from dprime.errors import InputError, on_command_line, option, unknown
+from dprime.errors import InputError, option, unknown
 from dprime.models.model import Model
 from dprime.models.registry import get_model
 from dprime.tasks.measures import formulas
 from dprime.tasks.measures.binomial import at_least, exact_interval
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings, with_error
+from dprime.tasks.task import task_option
 
 PROTOCOLS = ("triangle", "duotrio", "tetrad", "abx", "2afc", "3afc")
 _LIMITS = {"max_discriminators": "the share of discriminators", "max_dprime": "d′"}
@@ -23,10 +24,6 @@ _ADVICE = (
     "means a far larger d′. For such a test, pass {} (or duotrio, tetrad or abx) instead of the alternatives."
 )
 _GRID = 20 * np.linspace(0, 1, 4001) ** 2  # of d′; close near 0, where accuracy is flat
-
-
-def _spelt(name: str, value: object) -> str:
-    return option("option", f"{name}={value}") if on_command_line.get() else option("options", {name: value})
 
 
 @lru_cache(maxsize=8)
@@ -79,7 +76,7 @@ class Protocol:
 def _model(options: Mapping[str, Any], alternatives: int | None) -> Model:
     given = options.get("protocol", f"{alternatives}afc" if alternatives else None)
     if given is None:
-        raise InputError(f"Name the test's protocol too, as in {_spelt('protocol', 'triangle')}.")
+        raise InputError(f"Name the test's protocol too, as in {task_option('protocol', 'triangle')}.")
     name = re.sub(r"[\W_]", "", str(given).lower()).replace("two", "2").replace("three", "3")
     if alternatives and name != f"{alternatives}afc":
         raise InputError(
@@ -144,7 +141,9 @@ def discrimination(counts: np.ndarray, worth: np.ndarray, settings: MeasureSetti
 
 def discrimination_methods(settings: Mapping[str, Any]) -> tuple[str, ...]:
     if not settings.get("options"):
-        return (_ADVICE.format(_spelt("protocol", "triangle")),) * (settings["alternatives"] in (None, 2, 3))
+        return (_ADVICE.format(task_option("protocol", "triangle")),) * (
+            settings["alternatives"] in (None, 2, 3)
+        )
     protocol = Protocol.of(settings["options"], settings["alternatives"])
     options = "".join(f", {name} = {value}" for name, value in protocol.model.options)
     text = [
