@@ -129,6 +129,22 @@ def test_the_samples_can_be_named_and_a_stray_answer_is_not_dropped():
     assert dp.read(trials, stimulus="x,y", missing="late").tabulate().counts.tolist() == [[1, 1, 0, 1]]
 
 
+@pytest.mark.parametrize("d", [0.3, 1.5, 3])
+def test_the_interval_of_a_same_different_d_holds_its_level(d):
+    studies = dp.simulate(
+        "same_different", {"d": d, "tau": 1.2}, ratings=2, participants=2000, trials=80, counts=True, seed=1
+    )
+    names = {
+        "correct_rejections": "noise:same",
+        "false_alarms": "noise:different",
+        "misses": "signal:same",
+        "hits": "signal:different",
+    }
+    found = dp.measures(studies.rename(columns=names), by="participant")
+    assert "tau" in found.values
+    assert 0.93 < ((found["dprime_lower"] <= d) & (d <= found["dprime_upper"])).mean() < 0.99
+
+
 def test_confidence_runs_from_sure_same_to_sure_different():
     answers = {"response": ["same", "same", "different", "different"] * 2, "confidence": [2, 1, 1, 2] * 2}
     data = dp.read(

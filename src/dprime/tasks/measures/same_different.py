@@ -6,6 +6,7 @@ from scipy.special import ndtr, ndtri
 from dprime.errors import InputError, option
 from dprime.tasks.measures import counted, formulas
 from dprime.tasks.measures.counted import OUTCOMES, MeasureColumns, MeasureSettings, with_error
+from dprime.tasks.measures.formulas import _density
 from dprime.tasks.measures.ranked import Steps
 
 
@@ -15,7 +16,7 @@ def _distance(hit_rate: np.ndarray, limit: np.ndarray) -> np.ndarray:
     for _ in range(50):
         width = width / 2
         low = low + width * (ndtr(low + width - limit) + ndtr(-low - width - limit) < hit_rate)
-    return np.where(hit_rate < 1, low, np.nan)
+    return np.where(hit_rate < 1, low * (hit_rate > 2 * ndtr(-limit) + 1e-12), np.nan)
 
 
 def same_different(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
@@ -31,19 +32,20 @@ def same_different(counts: np.ndarray, settings: MeasureSettings) -> MeasureColu
         for rate in formulas.rates(hits, misses, alarms, rejections, settings.correction)
     )
     limit = -ndtri(alarm_rate / 2)
-    distance = np.where(hit_rate <= alarm_rate, 0, _distance(hit_rate, limit))
+    distance = _distance(hit_rate, limit)
 
     # The delta method, with the densities at the two limits.
-    near, far, at_limit = (
-        np.exp(-z * z / 2) / np.sqrt(2 * np.pi) for z in (limit - distance, limit + distance, limit)
-    )
-    limit_se = np.sqrt(alarm_rate * (1 - alarm_rate) / (alarms + rejections)) / (2 * at_limit)
-    hit_se = np.sqrt(hit_rate * (1 - hit_rate) / (hits + misses))
-    distance_se = np.hypot(hit_se, (near + far) * limit_se) / (near - far)
+    near, far = _density(limit - distance), _density(limit + distance)
+    limit_se = np.sqrt(alarm_rate * (1 - alarm_rate) / (alarms + rejections)) / (2 * _density(limit))
+    spread = np.hypot(np.sqrt(hit_rate * (1 - hit_rate) / (hits + misses)), (near + far) * limit_se)
+    # Near 0, d′ has no standard error, so its interval is carried over from that of z(H).
+    margin = settings.z * spread / _density(ndtri(hit_rate))
+    lower, upper = (_distance(ndtr(ndtri(hit_rate) + side * margin), limit) for side in (-1, 1))
 
     kept = ("hit_rate", "false_alarm_rate", "corrected")
     values = {name: value for name, value in found.items() if name.startswith(kept)}
-    values |= with_error("dprime", np.sqrt(2) * distance, np.sqrt(2) * distance_se)
+    values |= with_error("dprime", np.sqrt(2) * distance, np.sqrt(2) * spread / (near - far))
+    values |= {"dprime_lower": np.sqrt(2) * lower, "dprime_upper": np.sqrt(2) * upper}
     values |= with_error("tau", np.sqrt(2) * limit, np.sqrt(2) * limit_se)
     notes = [
         (distance == 0, 'Different pairs are called "different" no more often than same pairs, so d′ is 0.'),
