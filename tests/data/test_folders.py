@@ -168,3 +168,12 @@ def test_files_that_were_passed_over_are_counted(study):
     account = dp.read(study("a.csv", "b.csv", *others)).account
     assert account.unread == {"empty file": 1, "other file": 2}
     assert "left none out" not in account.sentences()[0]
+
+
+def test_one_person_s_files_need_not_say_who_is_who(tmp_path):
+    for name in ("p1_day1", "p1_day2", "p2_day1"):
+        (tmp_path / f"{name}.csv").write_text("stimulus,response\nold,old\nnew,new\nold,new\n")
+    with pytest.raises(dp.InputError, match="several of the 3 files"):
+        dp.read(tmp_path)
+    data = dp.read(tmp_path, participant=False)
+    assert (data.participant, data.trials) == (None, 9)

@@ -49,11 +49,6 @@ class Account:
     warnings: tuple[str, ...] = ()
     unread: dict[str, int] = field(default_factory=dict)  # what is not among the rows, such as hidden sheets
 
-    @property
-    def has_confidence(self) -> bool:
-        """Whether confidence was given apart from the answer, as in studies of metacognition."""
-        return "confidence" in self.roles.values()
-
     def sentences(self) -> tuple[str, ...]:
         """The rows read, used and left out, and then the reading."""
         if not self.rows_read:

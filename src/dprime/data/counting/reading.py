@@ -125,6 +125,7 @@ def _file_options(options: Options, categories: Sequence[str]) -> FileOptions:
         header=options.header,
         skip_empty=bool(options.skip_empty),
         participant=options.participants,
+        is_one_person=options.participant is False,
         known_columns={name for name in usual if len(name) > 2} - {*names.SIGNAL, "hit", "miss"},
         expected_columns={*categories, *options.columns, *options.listed_outcomes},
         participant_names=names.PARTICIPANT,

@@ -19,6 +19,7 @@ class FileOptions:
     header: int | str | None = None  # its row, counted from 1; 0 for none
     skip_empty: bool = False
     participant: Sequence[str] = ()  # columns, "file", "folder" or patterns; each word may hold commas
+    is_one_person: bool = False
 
     # Hints. Usual names are spelt as `plain` spells them.
     known_columns: Collection[str] = ()  # usual names, of which one marks a row as the header

@@ -31,6 +31,8 @@ def read_sheet(source: Any, options: FileOptions) -> Sheet:
         sheet, paths = join([read_frame(source)], options), list[Path]()
     else:
         sheet, paths = _of_files(source_names(source), options)
+    if options.is_one_person:
+        return replace(sheet, participant=None)
     if options.participant:
         return participants.as_given(replace(sheet, participant=None), paths, options)
     return sheet if sheet.participant else participants.by_default(sheet, paths, options)
