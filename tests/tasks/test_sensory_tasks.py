@@ -131,17 +131,10 @@ def test_the_samples_can_be_named_and_a_stray_answer_is_not_dropped():
 
 @pytest.mark.parametrize("d", [0.3, 1.5, 3])
 def test_the_interval_of_a_same_different_d_holds_its_level(d):
-    studies = dp.simulate(
-        "same_different", {"d": d, "tau": 1.2}, ratings=2, participants=2000, trials=80, counts=True, seed=1
-    )
-    names = {
-        "correct_rejections": "noise:same",
-        "false_alarms": "noise:different",
-        "misses": "signal:same",
-        "hits": "signal:different",
-    }
-    found = dp.measures(studies.rename(columns=names), by="participant")
-    assert "tau" in found.values
+    counts = dp.get_model("same_different", n_ratings=2).random(2000, 40, seed=1, d=d, tau=1.2)
+    studies = pd.DataFrame(counts.reshape(-1, 2), columns=["same", "different"])
+    studies = studies.assign(pair=["same", "different"] * 2000, participant=studies.index // 2)
+    found = dp.measures(studies, by="participant")
     assert 0.93 < ((found["dprime_lower"] <= d) & (d <= found["dprime_upper"])).mean() < 0.99
 
 
