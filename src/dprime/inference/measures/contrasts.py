@@ -1,6 +1,6 @@
 """Differences between conditions in the classical measures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,9 +12,11 @@ from dprime.data.dataset import Data
 from dprime.data.study import Study
 from dprime.errors import InputError, listing, on_command_line, option, unknown
 from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
+from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.rows import MeasureRows
 from dprime.result import Result, Section
-from dprime.tasks.measures.counted import OUTCOMES
+from dprime.tasks.measures import fitted
+from dprime.tasks.measures.counted import OUTCOMES, MeasureSettings
 from dprime.tasks.measures.extremes import expected_bias
 
 PARTICIPANTS, ITEMS = "participants", "items"
@@ -140,18 +142,24 @@ def fixed_units(fixed: str | None, study: Study) -> str | None:
     return kind
 
 
+def rows_for(names: Collection[str], data: Data, settings: Mapping[str, Any]) -> MeasureRows:
+    """Each participant's conditions, with the `settings` of a result, and models only if they are needed."""
+    fit = fit_rows if set(names) & set(fitted.NAMES) else None
+    own = MeasureSettings.of(settings, answers=data.task.answers, fit=fit)
+    return MeasureRows(data, (*data.study.people, *data.study.columns()), own)
+
+
 def contrasted(
     rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[str], fixed: str | None = None
 ) -> Differences:
-    """`rows` are the conditions, with or without the participant."""
     study, names = rows.data.study, [_RATES.get(name, name) for name in symbols]
-    summed, fixed = replace(rows, columns=study.columns()), fixed_units(fixed, study)
-    rows = replace(rows, columns=(*study.people, *study.columns()))
+    fixed = fixed_units(fixed, study)
     values, notes = rows.measured().values, []
     if not study.participant:
         estimates = _of_summed_tables(rows, values, names, study.item)
     elif all(np.isnan(values[name]).all() for name in names):  # such as witnesses, with one trial each
-        rows, values = summed, summed.measured().values
+        rows = replace(rows, columns=study.columns())
+        values = rows.measured().values
         estimates = _of_summed_tables(rows, values, names, study.participant)
         notes.append(
             "No participant has these measures alone, so those of the summed tables are compared, with a "

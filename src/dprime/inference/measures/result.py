@@ -14,12 +14,10 @@ from dprime.data.findings import findings
 from dprime.data.roles import with_study
 from dprime.data.trials import Table
 from dprime.errors import InputError, listing, on_command_line, option
-from dprime.inference.measures.contrasts import MeasureContrasts, chosen_symbols, contrasted
-from dprime.inference.measures.fitting import fit_rows
-from dprime.inference.measures.rows import SCORE_BINS, MeasureRows
+from dprime.inference.measures.contrasts import MeasureContrasts, chosen_symbols, contrasted, rows_for
+from dprime.inference.measures.rows import SCORE_BINS
 from dprime.result import Result, Section
-from dprime.tasks.measures import fitted
-from dprime.tasks.measures.counted import MeasureSettings, correction_name
+from dprime.tasks.measures.counted import correction_name
 
 # Each measure's symbol, under the title of the table that prints it.
 TITLES = {
@@ -133,10 +131,8 @@ class Measures(Result):
                 "A contrast needs a condition with two or more levels, other than the participant or item. "
                 f"Name its column with {option('by')}."
             )
-        fit = fit_rows if set(names) & set(fitted.NAMES) else None
-        settings = MeasureSettings.of(self.settings, answers=data.task.answers, fit=fit)
-        found = contrasted(MeasureRows(data, self.by, settings), symbols, compared, fixed)
-        return MeasureContrasts(self, data.study, symbols, settings.level, **vars(found))
+        found = contrasted(rows_for(symbols, data, self.settings), symbols, compared, fixed)
+        return MeasureContrasts(self, data.study, symbols, self.settings["level"], **vars(found))
 
     def to_frame(self) -> pd.DataFrame:
         """One row per group: counts, each measure with its standard error and interval, and the notes."""
