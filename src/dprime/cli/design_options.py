@@ -29,6 +29,10 @@ StrengthByOption = Annotated[
         help="It moves only sensitivity, as intermixed difficulty does. Repeatable.",
     ),
 ]
+IntensityOption = Annotated[
+    str | None,
+    typer.Option("--intensity", metavar="COL", help="The stimulus's strength, for a psychometric function."),
+]
 FormulaOption = Annotated[
     list[str] | None,
     typer.Option("--formula", "-f", metavar="TEXT", help='Such as "d ~ condition". Repeatable.'),
@@ -48,4 +52,8 @@ SeedOption = Annotated[int | None, typer.Option("--seed", min=0, help="The same 
 
 def read_for(model: Model, source: Source) -> Data:
     """A model that takes its size from the data's categories leaves the reading open."""
-    return source.read(None if model.needs_categories else model.data_categories)
+    from dprime.inference.setup import lacks_intensity, opened
+
+    if model.needs_categories:
+        return opened(model, source.read)
+    return source.read(None if lacks_intensity(model) else model.data_categories)

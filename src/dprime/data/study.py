@@ -33,6 +33,7 @@ class Study:
     item: str | None = None
     items: int = 0
     factors: tuple[Factor, ...] = ()
+    intensity: str | None = None  # the column that holds the stimulus's strength, for a psychometric function
 
     @property
     def people(self) -> tuple[str, ...]:
@@ -52,7 +53,8 @@ class Study:
 
     def sentences(self) -> tuple[str, ...]:
         items = [f'Items: {self.items:,}, by column "{self.item}".'] if self.item else []
-        return (*items, *map(self._described, self.factors))
+        intensity = [f'Intensity: column "{self.intensity}".'] if self.intensity else []
+        return (*items, *intensity, *map(self._described, self.factors))
 
     def _described(self, factor: Factor) -> str:
         parts = [_ROLES[factor.role]]

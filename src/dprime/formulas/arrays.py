@@ -47,3 +47,4 @@ class Grouping:
 class Design:
     fixed: tuple[FixedEffects, ...]  # one for each free parameter, in their order
     groupings: tuple[Grouping, ...]
+    intensity: np.ndarray | None = None  # (cells,), where the model takes one

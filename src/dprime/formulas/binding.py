@@ -41,7 +41,11 @@ def bind(specification: Specification, cells: pd.DataFrame, like: pd.DataFrame |
         for group in formula.groups:
             if like is None or set(group.columns) <= set(cells.columns):
                 by_factor.setdefault(frozenset(group.columns), []).append((formula, group))
-    return Design(tuple(fixed), tuple(_grouping(members, table) for members in by_factor.values()))
+    groupings = tuple(_grouping(members, table) for members in by_factor.values())
+    if not specification.intensity:
+        return Design(tuple(fixed), groupings)
+    intensity = read_column(specification.intensity, cells)
+    return Design(tuple(fixed), groupings, intensity.values[intensity.codes])
 
 
 def is_estimable(terms: Sequence[Term], cells: pd.DataFrame) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import exp
-from dprime.models.parameters import LOG, PROBIT, DefaultPrior, Link, Parameter
+from dprime.models.parameters import IDENTITY, LOG, PROBIT, DefaultPrior, Link, Parameter
 
 _NEAR_ZERO = 1e-6  # stands for the lower bound of a log link, which may be approached but not reached
 
@@ -16,6 +16,19 @@ _NEAR_ZERO = 1e-6  # stands for the lower bound of a log link, which may be appr
 def natural_range(parameter: Parameter, hierarchical: bool) -> tuple[float, float]:
     lower, upper = parameter.bounds
     return (_NEAR_ZERO if parameter.link is LOG and (hierarchical or lower == 0) else lower), upper
+
+
+def unit_of(parameter: Parameter) -> float:
+    """A usual difference between its natural values: 1, unless it is in the units of the user's data."""
+    if math.isfinite(parameter.bounds[1]) or parameter.is_log_width:
+        return 1.0
+    size = math.exp(parameter.prior.mean) if parameter.link is LOG else np.ptp(parameter.slider).item() / 4
+    return size if 0 < size < 0.2 or size > 5 else 1.0
+
+
+def link_unit_of(parameter: Parameter) -> float:
+    """The same on its link scale."""
+    return unit_of(parameter) if parameter.link is IDENTITY else 1.0
 
 
 def link_between(lower: float, upper: float) -> Link:

@@ -23,6 +23,7 @@ from dprime.formulas.syntax import Texts, tilde_statements
 from dprime.formulas.terms import Formula, default_formula, parse_formula
 from dprime.models.model import Model
 from dprime.models.parameters import Parameter
+from dprime.models.psychometric import INTENSITY
 from dprime.tasks.registry import task_for
 
 
@@ -41,9 +42,15 @@ class Specification:
     notes: tuple[str, ...] = ()  # about the formulas that the study added
 
     @property
+    def intensity(self) -> str | None:
+        """The column from which the model takes each cell's `INTENSITY`, which is neither free nor held."""
+        return dict(self.model.options).get(INTENSITY.name)
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        """The data's columns that the formulas use."""
-        return tuple(dict.fromkeys(c for formula in self.formulas.values() for c in formula.columns))
+        """The data's columns that the formulas use, and then the intensity's."""
+        named = [column for formula in self.formulas.values() for column in formula.columns]
+        return tuple(dict.fromkeys([*named, *filter(None, [self.intensity])]))
 
     def express(self, outputs: Sequence[Expr]) -> tuple[Expr, ...]:
         """Expressions of the model's parameters, in terms of the free ones."""
@@ -67,7 +74,11 @@ def specify(
     named = dict.fromkeys([*given, *(name for relation in relations for name in relation.names)])
 
     model = _adapted(model, data, named)
-    parameters = {p.name: replace(p, held_at=None) if p.name in named else p for p in model.parameters}
+    parameters = {
+        p.name: replace(p, held_at=None) if p.name in named else p
+        for p in model.parameters
+        if p is not INTENSITY
+    }
     check_relations(relations, parameters)
     solved = solve_equalities(relations, parameters, given)
     solved |= {p.name: p.held_at for p in parameters.values() if p.held_at is not None}

@@ -33,6 +33,7 @@ def compare(
     *,
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     fia: bool = False,
     seed: int | None = None,
     pool: bool = False,
@@ -45,7 +46,7 @@ def compare(
     "equal: ght; ds = dn", or `Fits`. Without any, the usual rivals that the data can identify are taken.
     Each of `formulas`, `restrict` and `options` goes to the models that have its parameters or that option.
     A parameter that no rival names takes the terms of all.
-    `bias_by`, `strength_by`, `pool` and `independent_trials` are as in `fit`.
+    `bias_by`, `strength_by`, `intensity`, `pool` and `independent_trials` are as in `fit`.
     `fia` adds the Fisher information approximation. Its draws and any simulated p follow `seed`.
     Posteriors from `sample` are compared by their marginal likelihoods and by cross-validation instead.
     """
@@ -57,7 +58,8 @@ def compare(
         from dprime.inference.posterior.comparison import compare_posteriors
 
         return compare_posteriors(models, seed=seed)  # type: ignore[return-value]
-    entries, left_out = _entries(as_listed(models), data, options or {})
+    options = {**(options or {}), **({} if intensity is None else {"intensity": intensity})}
+    entries, left_out = _entries(as_listed(models), data, options)
     entries = with_shared(entries, formulas, restrict)
     entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
     entries, unsuited = with_defaults(entries, by, bias_by, strength_by, strict=bool(as_listed(models)))

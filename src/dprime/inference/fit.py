@@ -28,6 +28,7 @@ def fit(
     *,
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     intervals: str = "auto",
     level: float = 0.95,
     pool: bool = False,
@@ -38,10 +39,12 @@ def fit(
     `model` is a model, a registered name or a model file. `data` is what `read` returns, or what it reads.
     `formulas` such as "d ~ condition" let parameters vary; one without a formula takes the same terms.
     `bias_by` and `strength_by` name columns that move only the response bias, or only sensitivity.
+    `intensity` names the column along which a psychometric function rises.
     `restrict` takes "a = 0.5", "a = b = c" and "a < b".
-    `intervals` is "auto" (profile likelihood on a bound, else Wald), "profile" or "wald".
+    `intervals` is "auto" (profile likelihood on a bound or with an intensity, else Wald), "profile" or
+    "wald".
     `pool` allows summing over a column whose levels differ in their share of signal trials.
-    `independent_trials` takes the participants and items that a fit sums over to be all alike.
+    `independent_trials` takes the participants, items and blocks that a fit sums over to be all alike.
     """
     by, formulas = sorted_out(by, formulas)
     specification, data = set_up(
@@ -52,6 +55,7 @@ def fit(
         by=by,
         bias_by=bias_by,
         strength_by=strength_by,
+        intensity=intensity,
         pool=pool,
         hierarchical=False,
     )
@@ -85,7 +89,8 @@ def fit_table(
     problem = prepare(specification, table or data.tabulate([*by, *specification.columns]), by, held or {})
     units = () if independent_trials else pooled_columns(data, list(problem.table.cells))
     clusters = Clusters.of(problem, data, units) if units else None
-    solution = solve(problem, intervals, level, clusters=clusters)
+    blocked = data if specification.intensity and not independent_trials else None
+    solution = solve(problem, intervals, level, clusters=clusters, blocked=blocked)
     notes = explain(problem, solution, data)
     found, verdicts = solution.found, solution.verdicts
     counts, trials = problem.objective.cells.counts, problem.objective.cells.trials
@@ -112,4 +117,5 @@ def fit_table(
         seconds=stopwatch.seconds("fit"),
         pooled_over=units if clusters and len(clusters.pooled) else (),
         seed=None if held else SEED,
+        dispersion=solution.dispersion,
     )

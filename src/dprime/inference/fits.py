@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dprime.inference.ml.dispersion import about_blocks
 from dprime.inference.ml.estimates import Estimates
 from dprime.inference.ml.fitted import FittedTables
 from dprime.inference.ml.notes import below_chance
-from dprime.inference.setup import describe_input, input_document
+from dprime.inference.setup import describe_input, input_document, legible
 from dprime.result import Result, Section
 from dprime.tasks.measures.empirical import empirical_area
 
@@ -61,6 +62,8 @@ class Fits(FittedTables, Result):
             for name in (*_STATISTICS, "trials", "n_parameters", "chi_square_p")
         }
         statistics["p_simulated"] = self.is_simulated.tolist()
+        if self.dispersion is not None:
+            statistics["dispersion"] = self.dispersion.tolist()
         cells = np.split(np.arange(len(self.group)), np.flatnonzero(np.diff(self.group)) + 1)
         within = self.table.cells.drop(columns=list(self.by))
         settings = within.to_dict("records") if within.shape[1] else [{}] * len(within)
@@ -98,7 +101,7 @@ class Fits(FittedTables, Result):
         opening = describe_input(
             self.specification, self.data, list(self.table.cells), "by maximum likelihood"
         )
-        opening = replace(opening, text=(*opening.text, *about_pooling(self)))
+        opening = replace(opening, text=(*opening.text, *about_pooling(self), *about_blocks(self.dispersion)))
         return [opening, *(self._one_fit() if len(self) == 1 else self._many_fits())]
 
     def _title(self, group: int) -> str:
@@ -118,6 +121,7 @@ class Fits(FittedTables, Result):
     def _one_fit(self) -> list[Section]:
         rows = _records(self.estimates)[0] | (_records(self.thresholds)[0] if self.data.task.is_rated else {})
         estimates = pd.DataFrame(rows.values(), columns=["value", "se", "lower", "upper", "interval"])
+        estimates = legible(estimates, list(estimates)[:4], estimates["value"], estimates["se"])
         estimates.insert(0, "parameter", list(rows))
         statistics = pd.DataFrame({title: getattr(self, name) for name, title in _STATISTICS.items()})
         on_link = any(":" in name.partition("[")[0] for name in self.estimates.names)
@@ -145,6 +149,7 @@ class Fits(FittedTables, Result):
         if len(flagged) > _MOST_NOTES:
             warnings.append(f"{len(flagged) - _MOST_NOTES:,} more fits have notes.")
         values = pd.DataFrame(self.estimates.value, columns=list(self.estimates.names))
+        values = legible(values, self.estimates.names, self.estimates.value, self.estimates.se)
         statistics = pd.DataFrame({"G²": self.g2, "df": self.df, "p": self.p, "status": self.status})
         totals = pd.DataFrame(
             {

@@ -8,6 +8,7 @@ from dprime.engine.bayes.nuts import STATISTICS
 from dprime.engine.stopwatch import Stopwatch
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.bayes.run import run_chains
+from dprime.inference.ml.dispersion import pooled_dispersion
 from dprime.inference.posterior.result import Posterior
 from dprime.inference.setup import ModelLike, Texts, set_up
 
@@ -21,6 +22,7 @@ def sample(
     *,
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     chains: int = 4,
     draws: int | None = None,
     seed: int | None = None,
@@ -31,9 +33,9 @@ def sample(
 ) -> Posterior:
     """Sample a model's posterior, with group-level effects where the data have participants.
 
-    `model`, `data`, `restrict`, `bias_by`, `strength_by` and `pool` are as in `fit`. `formulas` are those of
-    lme4, one for each parameter. One with a bar is used as written; any other gets the group terms that the
-    study calls for. `priors` such as "d ~ normal(1, 2)" replace the defaults.
+    `model`, `data`, `restrict`, `bias_by`, `strength_by`, `intensity` and `pool` are as in `fit`.
+    `formulas` are those of lme4, one for each parameter. One with a bar is used as written; any other gets
+    the group terms that the study calls for. `priors` such as "d ~ normal(1, 2)" replace the defaults.
     `draws` fixes the length of each chain; by default they run until they have
     converged. The same `seed` gives the same draws. Ctrl-C keeps the draws so far; without
     `keep_interrupted` it raises KeyboardInterrupt.
@@ -45,11 +47,12 @@ def sample(
         restrict,
         bias_by=bias_by,
         strength_by=strength_by,
+        intensity=intensity,
         pool=pool,
         hierarchical=True,
         has_priors=bool(priors),
     )
-    problem = bayes_problem(specification, data, priors)
+    problem = bayes_problem(specification, data, priors, pooled_dispersion(specification, data))
     return sample_problem(
         problem,
         chains=chains,
@@ -87,6 +90,7 @@ def sample_problem(
         level=level,
         seconds=stopwatch.seconds("sample"),
         withholds_unidentified=True,
+        dispersion=problem.dispersion,
     )
     vars(posterior)["problem"] = problem  # what its cached property would build again
     return posterior

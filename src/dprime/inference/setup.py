@@ -1,17 +1,22 @@
 """What the estimators share: turning a user's arguments into checked input, and describing it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from dprime.data.counting.questions import OpenQuestions
 from dprime.data.counting.reading import as_data, category_names, to_data
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
 from dprime.data.pooling import check_pooling
-from dprime.data.roles import with_study
-from dprime.errors import InputError, listing
+from dprime.data.roles import falls_with, with_intensity, with_study
+from dprime.errors import InputError, listing, option
 from dprime.formulas.defaults import follow_study
 from dprime.formulas.specification import Specification, specify
 from dprime.formulas.syntax import listed
@@ -20,6 +25,7 @@ from dprime.formulas.writing import joined
 from dprime.inference.ml.identification import unidentified
 from dprime.models.family import Family
 from dprime.models.model import Model
+from dprime.models.psychometric import INTENSITY, span_of
 from dprime.models.registry import get_model
 from dprime.result import Section
 
@@ -35,11 +41,56 @@ def sorted_out(by: Any, formulas: Any) -> tuple[Texts, Any]:
     return ((), by) if is_formula else (by, formulas)
 
 
+def along(model: ModelLike, intensity: str | None) -> Model:
+    """The model, taking its intensities from this column if one is named."""
+    model = get_model(model)
+    if intensity is not None and INTENSITY.name not in dict(model.options):
+        raise InputError(
+            f"{model.name} is no function of an intensity, so it takes no {option('intensity')}. For a "
+            f"sensitivity at each level, use {option('strength_by', intensity)}."
+        )
+    return model if intensity is None else model.with_options(intensity=intensity)
+
+
+def lacks_intensity(model: Model) -> bool:
+    """Whether it is a function of an intensity, and has neither a column nor levels of its own."""
+    options = dict(model.options)
+    return INTENSITY.name in options and not (options[INTENSITY.name] or options.get("levels"))
+
+
+def opened(model: Model, read: Callable[[], Data]) -> Data:
+    """The data as they read by themselves, from which a model takes its sizes."""
+    try:
+        return read()
+    except OpenQuestions:
+        if INTENSITY.name in dict(model.options):  # they would be about classes of stimuli, which it lacks
+            raise model.family.missing(model.unset) from None
+        raise
+
+
 def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
     """The model sized for the data, and the data in the model's categories."""
     model = get_model(model)
+    try:
+        model, data = _sized(model, source)
+    except InputError:
+        if lacks_intensity(model) and to_data(source):
+            raise InputError(
+                f"{model.name} needs the column that holds the stimulus's intensity: for example "
+                f"{option('intensity', 'contrast')}."
+            ) from None
+        raise
+    options = dict(model.options)
+    if not options.get(INTENSITY.name):
+        return model, data
+    data, values = with_intensity(data, str(options[INTENSITY.name]))
+    span = span_of(values, options["axis"], str(data.study.intensity))
+    return model.with_options(intensity=data.study.intensity, span=options["span"] or span), data
+
+
+def _sized(model: Model, source: Any) -> tuple[Model, Data]:
     if model.needs_categories:
-        source = to_data(source)
+        source = opened(model, partial(to_data, source))
         model = model.adapted(categories=category_names(source))
     data = as_data(source, model.data_categories)
     model = model.sized(data.task.model_options)
@@ -59,6 +110,7 @@ def set_up(
     crossed: Texts = (),
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     pool: bool,
     hierarchical: bool,
     has_priors: bool = False,
@@ -68,7 +120,7 @@ def set_up(
     The levels of `by` are fitted apart, and every parameter may vary with those of `crossed`. The user's own
     priors may identify what the design does not.
     """
-    model, data = matched(model, source)
+    model, data = matched(along(model, intensity), source)
     written = specify(model, data, formulas or (), restrict or (), hierarchical=hierarchical)
     data = with_study(
         data, [*data.columns(by), *data.columns(crossed), *conditions_in([written])], bias_by, strength_by
@@ -109,12 +161,18 @@ def _warnings(specification: Specification, data: Data) -> tuple[str, ...]:
                 f"difference in how the confidence scale is used will pass for one in {name}. To let the "
                 "gaps vary too, give them no formula of their own."
             )
+    if specification.intensity and falls_with(data, specification.intensity):
+        found.append(
+            f'The share of "{data.categories[0]}" falls as "{specification.intensity}" grows, but the '
+            "function can only rise. Nothing was flipped: negate the column, or swap the answers."
+        )
     return tuple(found)
 
 
 def describe_input(specification: Specification, data: Data, columns: Sequence[str], method: str) -> Section:
     model, summed = specification.model, data.summed_over(columns)
-    options = ", ".join(f"{name} {value}" for name, value in model.options if name != "location")
+    unsaid = ("location", "span", "performance", INTENSITY.name)
+    options = ", ".join(f"{n} {value}" for n, value in model.options if n not in unsaid and value is not None)
     text = [*data.account.sentences(), *([f"Summed over {listing(summed)}."] if summed else [])]
     text += data.study.sentences()
     if formulas := joined(specification.formulas):
@@ -126,11 +184,21 @@ def describe_input(specification: Specification, data: Data, columns: Sequence[s
     return Section(title, _warnings(specification, data), tuple(text))
 
 
+def legible(
+    table: pd.DataFrame, columns: Sequence[str], values: ArrayLike, errors: ArrayLike
+) -> pd.DataFrame:
+    """For printing: those columns with more digits, where an estimate in small units would read as 0.000."""
+    if not np.any((np.abs(values) < 0.1) & np.less(errors, 0.002) & np.greater(errors, 0)):
+        return table
+    texts = {name: [f"{value:#.4g}" if value == value else "–" for value in table[name]] for name in columns}
+    return table.assign(**{name: [t.rjust(max(map(len, own))) for t in own] for name, own in texts.items()})
+
+
 def input_document(specification: Specification, data: Data, columns: Sequence[str]) -> dict[str, Any]:
     about = {"summed_over": list(data.summed_over(columns)), "warnings": list(_warnings(specification, data))}
     return {
         "model": specification.model.name,
-        "options": dict(specification.model.options),
+        "options": {n: list(v) if isinstance(v, tuple) else v for n, v in specification.model.options},
         "formulas": [str(f) for f in specification.formulas.values() if not f.is_constant],
         "formula_notes": list(specification.notes),
         "study": data.study.to_dict(),

@@ -8,6 +8,7 @@ from dprime.cli.design_options import (
     BiasByOption,
     ByOption,
     FormulaOption,
+    IntensityOption,
     LevelOption,
     PoolOption,
     RestrictOption,
@@ -48,6 +49,7 @@ def bootstrap(
     by: ByOption = None,
     bias_by: BiasByOption = None,
     strength_by: StrengthByOption = None,
+    intensity: IntensityOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     level: LevelOption = 0.95,
@@ -60,12 +62,13 @@ def bootstrap(
     output: OutputOption = None,
 ) -> None:
     """Bootstrap intervals, and p values for G² and likelihood ratios."""
+    from dprime.inference.setup import along
     from dprime.planning.bootstrap import bootstrap as bootstrapped
 
     if saved:
         subject, data = saved_result(saved, source.given, model, dist, threshold_type, option), None
     else:
-        subject = chosen_model(model, dist, threshold_type, option)
+        subject = along(chosen_model(model, dist, threshold_type, option), intensity)
         data = read_for(subject, source)
     settings: Keywords = {"kind": kind, "test": test, "null": null, "level": level, "pool": pool}
     settings |= {"bias_by": bias_by, "strength_by": strength_by, "independent_trials": independent_trials}

@@ -7,6 +7,7 @@ from dprime.cli.design_options import (
     BiasByOption,
     ByOption,
     FormulaOption,
+    IntensityOption,
     LevelOption,
     PoolOption,
     RestrictOption,
@@ -23,7 +24,8 @@ from dprime.cli.model_options import (
 from dprime.cli.printing import JsonOption, OutputOption, show
 
 IndependentOption = Annotated[
-    bool, typer.Option("--independent-trials", help="Take pooled participants and items to be all alike.")
+    bool,
+    typer.Option("--independent-trials", help="Take pooled participants, items and blocks to be all alike."),
 ]
 
 
@@ -34,6 +36,7 @@ def fit(
     by: ByOption = None,
     bias_by: BiasByOption = None,
     strength_by: StrengthByOption = None,
+    intensity: IntensityOption = None,
     formula: FormulaOption = None,
     restrict: RestrictOption = None,
     dist: DistOption = None,
@@ -50,8 +53,9 @@ def fit(
 ) -> None:
     """Fit a model by maximum likelihood, pooled or by group."""
     from dprime.inference.fit import fit as fit_model
+    from dprime.inference.setup import along
 
-    chosen = chosen_model(model, dist, threshold_type, option)
+    chosen = along(chosen_model(model, dist, threshold_type, option), intensity)
     intervals = "profile" if profile else "auto"
     fits = fit_model(
         chosen,

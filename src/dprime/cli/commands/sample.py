@@ -6,6 +6,7 @@ from dprime.cli.data_options import Source, with_data
 from dprime.cli.design_options import (
     BiasByOption,
     FormulaOption,
+    IntensityOption,
     LevelOption,
     PoolOption,
     RestrictOption,
@@ -35,6 +36,7 @@ def sample(
     formula: FormulaOption = None,
     bias_by: BiasByOption = None,
     strength_by: StrengthByOption = None,
+    intensity: IntensityOption = None,
     restrict: RestrictOption = None,
     prior: Annotated[
         list[str] | None,
@@ -61,9 +63,10 @@ def sample(
 ) -> None:
     """Sample a model's posterior, hierarchically where there are participants."""
     from dprime.inference.sample import sample as sample_model
+    from dprime.inference.setup import along
 
     asked.check_output(output)
-    chosen = chosen_model(model, dist, threshold_type, option)
+    chosen = along(chosen_model(model, dist, threshold_type, option), intensity)
     data = read_for(chosen, source)
     shared: dict[str, Any] = {
         "bias_by": bias_by,

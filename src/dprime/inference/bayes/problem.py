@@ -1,6 +1,8 @@
 """A specification, data and priors, as the arrays that the sampler takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,13 +14,15 @@ from dprime.engine.calculus import substitute
 from dprime.errors import InputError
 from dprime.formulas.arrays import Design, Grouping
 from dprime.formulas.binding import bind
-from dprime.formulas.priors import GroupingPriors, Priors, resolve_priors
+from dprime.formulas.priors import GroupingPriors, Prior, Priors, resolve_priors
 from dprime.formulas.specification import Specification
 from dprime.formulas.syntax import Texts
+from dprime.models.psychometric import INTENSITY
 
 MAX_COEFFICIENTS = 1_000
 MAX_CORRELATED_EFFECTS = 40
 MAX_INFORMATION_ENTRIES = 400_000_000
+_ONE = Prior("normal", (1.0, 1e-9))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,23 @@ class BayesProblem:
     table: Table
     design: Design
     priors: Priors
-    hierarchy: Hierarchy  # with covariates standardised
+    hierarchy: Hierarchy  # with covariates standardised; any intensity is a last input, without coefficients
+    dispersion: float = 1.0  # what the counts were divided by, as blocks vary more than their trials explain
+
+    @cached_property
+    def sampled(self) -> Hierarchy:
+        """The sampler knows only coefficients, so an intensity enters as a covariate whose slope stays 1."""
+        if self.design.intensity is None:
+            return self.hierarchy
+        values, codes = np.unique(self.design.intensity, return_inverse=True)
+        known = PopulationTerms(values[:, None], codes, (_ONE,), cast(float, values))
+        return replace(self.hierarchy, fixed=(*self.hierarchy.fixed, known))
+
+    def state(self, draws: np.ndarray) -> list[np.ndarray]:
+        """Standardised draws as the likelihood of `sampled` takes them, each factor's effects first."""
+        parts, added = self.hierarchy.split(draws), self.sampled.size - self.hierarchy.size
+        coefficients = np.concatenate([parts.coefficients, np.ones((*draws.shape[:-1], added))], axis=-1)
+        return [*(effects.swapaxes(-2, -1) for effects in parts.effects), coefficients[..., None, :]]
 
     def rescale(self, draws: np.ndarray, to_raw: bool) -> None:
         """In place: from the hierarchy's standardised covariates to their own units, or back."""
@@ -88,7 +108,9 @@ def _check_size(design: Design, cells: int) -> None:
         )
 
 
-def bayes_problem(specification: Specification, data: Data, priors: Texts | None = ()) -> BayesProblem:
+def bayes_problem(
+    specification: Specification, data: Data, priors: Texts | None = (), dispersion: float = 1.0
+) -> BayesProblem:
     table = data.tabulate(specification.columns)
     design = bind(specification, table.cells)
     free, definition = specification.free, specification.model.definition
@@ -96,10 +118,10 @@ def bayes_problem(specification: Specification, data: Data, priors: Texts | None
     resolved = resolve_priors(specification, design, priors, data.participant)
     links = {parameter.symbol: parameter.link.to_natural(parameter.symbol) for parameter in free}
     hierarchy = Hierarchy(
-        inputs=tuple(links),
+        inputs=(*links, *[INTENSITY.symbol] * bool(specification.intensity)),
         probabilities=substitute(specification.express(definition.probabilities), links),
         tree_of_category=definition.tree_of_category,
-        counts=table.counts,
+        counts=table.counts if dispersion == 1 else table.counts / dispersion,
         fixed=tuple(
             PopulationTerms(
                 fixed.patterns @ own.to_raw,
@@ -116,4 +138,4 @@ def bayes_problem(specification: Specification, data: Data, priors: Texts | None
             for grouping, own in zip(design.groupings, resolved.groupings, strict=True)
         ),
     )
-    return BayesProblem(specification, data, table, design, resolved, hierarchy)
+    return BayesProblem(specification, data, table, design, resolved, hierarchy, dispersion)

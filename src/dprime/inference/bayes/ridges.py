@@ -6,6 +6,7 @@ Along such a ridge every prediction stays the same, so what moves along it shows
 import numpy as np
 
 from dprime.engine.bayes.information import coupling, likelihood_of
+from dprime.formulas.ranges import link_unit_of
 from dprime.inference.bayes.problem import BayesProblem
 
 _FLAT = 1e-11  # an eigenvalue of the information, scaled to a unit diagonal
@@ -19,12 +20,12 @@ def ridge_of(problem: BayesProblem, *, with_priors: bool = True) -> np.ndarray |
 
     They lie at an unremarkable point, as in `fit`, so the answer is the design's and not the counts'.
     """
-    hierarchy, rng = problem.hierarchy, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     point = _generic_point(problem, rng)
-    likelihood, parts = likelihood_of(hierarchy), hierarchy.split(point)
-    state = [*(effects.T for effects in parts.effects), parts.coefficients[None]]
-    population = likelihood.blocks[-1]
-    information = coupling(population, population, likelihood.derivatives([state]).information)[0]
+    likelihood, units = likelihood_of(problem.sampled), _units(problem)
+    population, own = likelihood.blocks[-1], slice(len(units))
+    by_cell = likelihood.derivatives([problem.state(point)]).information
+    information = coupling(population, population, by_cell)[0, own, own] * units * units[:, None]
     is_set = np.array([a.is_users and with_priors for a in problem.priors.assignments if a.kind != "cor"])
     loose = np.flatnonzero(~is_set[: len(information)])
     if not (len(loose) and information.any()):
@@ -37,6 +38,7 @@ def ridge_of(problem: BayesProblem, *, with_priors: bool = True) -> np.ndarray |
     step = np.zeros_like(point)
     step[loose] = _STEP * basis @ rng.uniform(1, 2, flat.sum())
     _move_spreads(problem, step, is_set[len(information) :], rng)
+    step[own] *= units
     ends = point + np.outer([-0.5, 0.5], step)
     problem.rescale(ends, to_raw=True)
     return ends
@@ -47,14 +49,20 @@ def moves(ends: np.ndarray) -> np.ndarray:
     return ~(np.abs(ends[..., 1] - ends[..., 0]) <= _STEP * _LEAST_SLOPE)
 
 
+def _units(problem: BayesProblem) -> np.ndarray:
+    """Of each coefficient."""
+    sizes = [len(fixed.priors) for fixed in problem.hierarchy.fixed]
+    return np.repeat([link_unit_of(parameter) for parameter in problem.specification.free], sizes)
+
+
 def _generic_point(problem: BayesProblem, rng: np.random.Generator) -> np.ndarray:
     hierarchy, free = problem.hierarchy, problem.specification.free
     point = np.zeros(hierarchy.size)
     parts, coefficients = hierarchy.split(point), []
-    for fixed in hierarchy.fixed:
+    for fixed, unit in zip(hierarchy.fixed, map(link_unit_of, free), strict=True):
         usual = np.linalg.lstsq(fixed.patterns, np.full(len(fixed.patterns), fixed.start))[0]
         jitter = rng.uniform(-1, 1, len(usual))
-        coefficients.append(usual + _JITTER * jitter / np.abs(fixed.patterns @ jitter).max())
+        coefficients.append(usual + _JITTER * unit * jitter / np.abs(fixed.patterns @ jitter).max())
     parts.coefficients[:] = np.concatenate(coefficients)
     for factor, sds, effects in zip(hierarchy.factors, parts.sds, parts.effects, strict=True):
         sds[:] = rng.uniform(0.5, 1, len(sds))

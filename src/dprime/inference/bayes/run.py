@@ -1,5 +1,9 @@
 """Running the sampler on a problem, within the limits."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from dprime.checks import checked_count
 from dprime.engine.bayes.chains import Draws
 from dprime.engine.bayes.schedule import draw
@@ -32,8 +36,10 @@ def run_chains(
             f"{MAX_STORED_VALUES:,} stored values. Take fewer draws or chains."
         )
     with progress_bar(progress) as report:
-        result = draw(problem.hierarchy, chains, draws, seed, report)
+        result = draw(problem.sampled, chains, draws, seed, report)
     if result.interrupted and not keep_interrupted:
         raise KeyboardInterrupt
+    if problem.sampled.size > size:
+        result = replace(result, values=np.delete(result.values, len(problem.hierarchy.priors), axis=2))
     problem.rescale(result.values, to_raw=True)
     return result

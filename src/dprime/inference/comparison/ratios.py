@@ -15,6 +15,7 @@ from dprime.inference.comparison.rivals import Entry
 from dprime.inference.fits import Fits
 from dprime.inference.ml.calibration import Null, is_rough
 from dprime.inference.ml.clusters import deflated, effective_size
+from dprime.inference.ml.dispersion import about_blocks, dispersion_of
 from dprime.inference.ml.fitted import SEARCH_ERROR
 from dprime.inference.ml.geometry import information, root_information, tangent
 from dprime.inference.ml.problem import Problem, prepare
@@ -137,8 +138,10 @@ def _bases(fits: Fits, order: np.ndarray, groups: np.ndarray, *, leaves_bounds: 
 def adjusted_ratio(
     statistic: np.ndarray, smaller: Fits, larger: Fits, order: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Each likelihood ratio and their sum, without what the differences among `pooled_over` add."""
+    """Each likelihood ratio and their sum, without what the differences among `pooled_over` or blocks add."""
     tested = {}
+    if larger.dispersion is not None:
+        statistic = statistic / larger.dispersion
     if larger.pooled_over:
         clusters = larger.clusters()
         groups = clusters.pooled[np.isfinite(statistic[clusters.pooled])]
@@ -154,14 +157,18 @@ def adjusted_ratio(
 
 
 def effective_parameters(rivals: Sequence[Fits]) -> np.ndarray | None:
-    """(models, groups), where the fits pool participants.
+    """(models, groups), where the fits pool participants or blocks.
 
     All use the residuals of the best fit, or a smaller model's misfit would pass for their differences.
     """
     best = min(rivals, key=lambda fits: fits.g2.sum())
-    if not best.pooled_over:
-        return None
     found = np.array([fits.n_parameters for fits in rivals], float)
+    excess = np.ones(len(best))
+    if best.dispersion is not None:  # without what it adds for being uncertain, which belongs to a test
+        excess = np.clip(dispersion_of(best.problem(), best.maxima, best.data).variance, 1, best.dispersion)
+    found *= excess
+    if not best.pooled_over:
+        return found if (excess > 1).any() else None
     for sizes, fits in zip(found, rivals, strict=True):
         source, order = best, matching(fits, best)
         if order is None:
@@ -226,5 +233,7 @@ def _notes(pair: Pair, larger: Fits, failed: np.ndarray, *, is_simulated: bool) 
         yield f"p is from a chi-bar-square, since the smaller model holds {held} on a bound."
     if larger.pooled_over:
         yield "p is from Rao and Scott's adjustment of ΔG² for pooling."
+    if about_blocks(larger.dispersion):
+        yield "p allows for blocks that vary more than their trials explain."
     if failed.any():
         yield "There is no p where a fit did not converge."

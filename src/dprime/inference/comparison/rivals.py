@@ -108,7 +108,7 @@ def names_of(entries: Sequence[Entry]) -> list[str]:
 
 
 def _marks(specification: Specification) -> list[str]:
-    options = [f"{option} = {value}" for option, value in specification.model.options]
+    options = [f"{option} = {value}" for option, value in specification.model.options if option != "span"]
     return [*options, *specification.given_texts, *specification.restriction_texts]
 
 

@@ -1,7 +1,7 @@
 """From coefficients to the quantities that users read, with standard errors by the delta method."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from dprime.engine.evaluation import evaluate
 from dprime.engine.expression import NUMBER, Expr
 from dprime.engine.maximise import UNDETERMINED, Maxima
 from dprime.engine.search import FAR
+from dprime.formulas.ranges import link_unit_of, unit_of
 from dprime.inference.conditions import conditions_of
 from dprime.inference.ml.blocks import CoefficientBlock
 from dprime.inference.ml.problem import Problem
@@ -80,7 +81,9 @@ def _in_conditions(
                 values[:, c, k],
                 np.repeat(by_input[:, c, k], sizes, axis=1) * weights,
                 present[:, c],
-                coefficient=None if own is None else (problem.blocks[own], int(rows[own][c].argmax()), 1.0),
+                coefficient=None
+                if own is None
+                else (problem.blocks[own], int(rows[own][c].argmax()), rows[own][c].max()),
             )
 
 
@@ -104,14 +107,16 @@ def parameter_quantities(problem: Problem, x: np.ndarray) -> list[Estimand]:
     definition, values = problem.specification.model.definition, problem.specification.values
     quantities: list[Estimand] = []
     for parameter in definition.parameters:
-        value = values[parameter.name]
-        if value.operation is not NUMBER or value.value != parameter.held_at:
+        value = values.get(parameter.name)
+        if value is not None and (value.operation is not NUMBER or value.value != parameter.held_at):
             quantities += _in_conditions(problem, x, [(parameter, parameter.symbol)])
-    for block in problem.blocks:
+    for block in problem.blocks[: len(problem.design.fixed)]:
         if not block.fixed.per_level:
             quantities += _link_coefficients(problem, x, block)
+    # What is derived from a function of intensity is an intensity, with the threshold's unit and range.
+    like = definition.parameters[0] if problem.specification.intensity else Parameter("")
     for name, expression in definition.derived:
-        quantities += _in_conditions(problem, x, [(Parameter(name), expression)])
+        quantities += _in_conditions(problem, x, [(replace(like, name=name), expression)])
     return quantities
 
 
@@ -162,7 +167,8 @@ def _follows_runaway(quantity: Estimand, found: Maxima, away: np.ndarray) -> np.
     x = np.abs(found.x[group, i])
     drift = np.abs((quantity.slopes[group] * along).sum(axis=1)) * np.where((x < 1) | (x > 100), x, 1)
     on_log_scale = quantity.parameter.link is LOG and not quantity.on_link_scale
-    moving = drift > 0.02 * (np.minimum(np.abs(quantity.value[group]), 1) if on_log_scale else 1)
+    unit = (link_unit_of if quantity.on_link_scale else unit_of)(quantity.parameter)
+    moving = drift > 0.02 * (np.minimum(np.abs(quantity.value[group]), unit) if on_log_scale else unit)
     return np.bincount(group, moving, len(away)) > 0
 
 
@@ -192,7 +198,8 @@ def estimate(
         if away.any():
             open_ended |= _follows_runaway(quantity, found, away)
             open_ended |= is_remote & (
-                quantity.parameter.maps_responses | (np.abs(quantity.value) > FAR / 100)
+                quantity.parameter.maps_responses
+                | (np.abs(quantity.value) > FAR / 100 * unit_of(quantity.parameter))
             )
         irregular = is_remote if quantity.index is None else is_remote | bound[:, quantity.index]
         value[:, k] = np.where(lost | open_ended, np.nan, quantity.value)

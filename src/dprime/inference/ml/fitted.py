@@ -48,6 +48,8 @@ class FittedTables:
     seconds: Mapping[str, float]
     pooled_over: tuple[str, ...] = ()  # the columns of participants and items, which may differ
     seed: int | None = None  # for simulated p values; without one, all are from χ²
+    # For each psychometric function, the square of the factor by which its blocks widen 95% intervals.
+    dispersion: np.ndarray | None = None
 
     @property
     def model(self) -> Model:

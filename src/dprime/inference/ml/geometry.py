@@ -58,7 +58,8 @@ def tangent(problem: Problem, found: Maxima, group: int, *, leaves_bounds: bool 
     trials = problem.objective.cells.trials[cells]
     weight = np.sqrt(trials * (trials * found.probabilities[cells] > VANISHED)).reshape(-1, 1)
     roots = np.nan_to_num(root_information(problem, cells, found.x[group, None])[0], posinf=0, neginf=0)
-    roots *= weight * (leaves_bounds | (np.diag(found.covariance[group]) != 0))
+    is_free = problem.search.lower[group] < problem.search.upper[group]
+    roots *= weight * (is_free if leaves_bounds else np.diag(found.covariance[group]) != 0)
     scale = np.maximum(np.linalg.norm(roots, axis=0), 1e-100)
     basis, size, turn = np.linalg.svd(roots / scale, full_matrices=False)
     kept = size > 1e-6

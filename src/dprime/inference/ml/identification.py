@@ -7,7 +7,6 @@ import numpy as np
 from dprime.data.trials import Trials
 from dprime.engine.maximise import Maxima, maximise
 from dprime.formulas.specification import Specification
-from dprime.formulas.terms import columns_of
 from dprime.inference.ml.estimates import flat_quantities, parameter_quantities
 from dprime.inference.ml.problem import Problem, prepare
 
@@ -22,9 +21,9 @@ def at_generic_point(problem: Problem, groups: np.ndarray) -> Maxima:
 
 def unidentified(specification: Specification, data: Trials) -> list[str]:
     """The parameters that the population terms leave open in this design."""
-    columns = columns_of(term for formula in specification.formulas.values() for term in formula.fixed)
     population = {name: replace(formula, groups=()) for name, formula in specification.formulas.items()}
-    problem = prepare(replace(specification, formulas=population), data.tabulate(columns), (), {})
+    pooled = replace(specification, formulas=population)
+    problem = prepare(pooled, data.tabulate(pooled.columns), (), {})
     generic = at_generic_point(problem, np.zeros(1, np.int64))
     if not generic.flat_directions.any():
         return []

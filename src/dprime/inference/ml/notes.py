@@ -10,6 +10,7 @@ import numpy as np
 from dprime.data.trials import Table, Trials
 from dprime.engine.calculus import symbols_in
 from dprime.errors import listing
+from dprime.formulas.ranges import unit_of
 from dprime.inference.ml.estimates import Estimand, on_bounds
 from dprime.inference.ml.problem import Problem
 from dprime.inference.ml.solution import Solution
@@ -32,6 +33,7 @@ class _Case:
     undetermined: list[Estimand]
     endless: list[Estimand]
     ties: list[str]
+    intensity: str | None
 
     @property
     def lost(self) -> list[Estimand]:
@@ -70,6 +72,7 @@ def explain(problem: Problem, solution: Solution, data: Trials) -> tuple[tuple[s
                 undetermined,
                 endless,
                 _ties(orders, pressed[g], g),
+                problem.specification.intensity,
             )
             notes[g] = tuple(_sentences(status, case))
     for g, area in below_chance(data, problem.table, problem.group).items():
@@ -98,7 +101,9 @@ def below_chance(data: Trials, table: Table, group: np.ndarray) -> dict[int, flo
 def _orders(problem: Problem, quantities: Sequence[Estimand]) -> list[tuple[slice, list[Estimand]]]:
     """For each step of an order restriction: its coefficients, and the estimates that it may tie."""
     values = problem.specification.values
-    steps = [block for block in problem.blocks if block.parameter.name not in values]
+    steps = [
+        block for block in problem.blocks[: len(problem.design.fixed)] if block.parameter.name not in values
+    ]
     uses = {name: set(symbols_in([value])) for name, value in values.items()} if steps else {}
     orders = []
     for step in steps:
@@ -169,9 +174,11 @@ def _limit_note(case: _Case, endless: Sequence[Estimand]) -> str:
     side = "infinity" if leader.value[case.group] > 0 else "minus infinity"
     cause = f"The fit keeps improving as {leader.name} tends to {side}"
     for quantity in endless:
-        value = quantity.value[case.group]
+        value = quantity.value[case.group] / unit_of(quantity.parameter)
         if quantity.coefficient and quantity.coefficient[0].is_scale and not 2e-3 < value < 500:
             cause = f"The fit keeps improving as {quantity.name} tends to {'0' if value < 1 else 'infinity'}"
+    if case.intensity:
+        cause = f'Along "{case.intensity}" the answers do not rise gradually, but stay level or jump'
     if case.counts:
         noise, signal = ([k for k, count in enumerate(row) if count] for row in case.counts)
         if noise and signal and (noise[-1] < signal[0] or signal[-1] < noise[0]):

@@ -52,11 +52,11 @@ class Problem:
 
     @property
     def in_use(self) -> np.ndarray:
-        """(groups, coefficients): whether any cell of the group depends on that coefficient."""
+        """(groups, coefficients): whether any cell of the group depends on that free coefficient."""
         found = np.zeros(self.search.lower.shape, bool)
         cell, term = np.nonzero(self.objective.weight)
         found[self.group[cell], self.objective.coefficient[cell, term]] = True
-        return found
+        return found & (self.search.lower < self.search.upper)
 
     @property
     def coefficient_names(self) -> list[str]:
@@ -90,11 +90,11 @@ class Problem:
     def repeated(self, groups: np.ndarray, counts: np.ndarray) -> "Problem":
         """`with_counts` as a whole problem. Copying the design keeps its contrasts and centring."""
         cells, (objective, search) = self.cells_of(groups), self.with_counts(groups, counts)
-        fixed = tuple(replace(effects, codes=effects.codes[cells]) for effects in self.design.fixed)
+        fixed = tuple(replace(block.fixed, codes=block.fixed.codes[cells]) for block in self.blocks)
         return replace(
             self,
             table=Table(self.table.cells.take(cells), counts),
-            design=replace(self.design, fixed=fixed),
+            design=replace(self.design, fixed=fixed[: len(self.design.fixed)]),
             group=np.repeat(np.arange(len(groups)), np.diff(search.first_cell)),
             blocks=tuple(replace(block, fixed=own) for block, own in zip(self.blocks, fixed, strict=True)),
             objective=objective,
@@ -125,7 +125,7 @@ def _terms(block: CoefficientBlock) -> tuple[np.ndarray, np.ndarray]:
     cells = np.arange(len(block.fixed.codes))
     if block.fixed.per_level:
         level = block.fixed.patterns.argmax(axis=1)[block.fixed.codes]
-        return block.place.start + level[:, None], np.ones((len(cells), 1))
+        return block.place.start + level[:, None], np.full((len(cells), 1), block.unit)
     return np.tile(np.arange(block.place.start, block.place.stop), (len(cells), 1)), block.rows(cells)
 
 
@@ -144,7 +144,7 @@ def prepare(
             f"{MAX_COVARIANCE_ENTRIES:,} for fits × coefficients². Use fewer groups or a smaller formula."
         )
 
-    inputs = tuple(parameter.symbol for parameter in specification.free)
+    inputs = tuple(block.parameter.symbol for block in blocks)
     probabilities = _express(specification, blocks, definition.probabilities)
     kernel = probability_kernel(probabilities, inputs)
 
@@ -171,7 +171,12 @@ def prepare(
         stop=stop_flag(),
     )
     declared = remote_starts(blocks, definition.remote_starts)
-    extremes = [((block.parameter.name, far),) for block in blocks if block.is_scale for far in (0.02, 50)]
+    extremes = [
+        ((block.parameter.name, far * block.unit),)
+        for block in blocks
+        if block.is_scale
+        for far in (0.02, 50)
+    ]
     search = Search(
         first_cell=np.append(first_cell, len(group)),
         lower=lower,

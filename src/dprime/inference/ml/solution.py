@@ -9,10 +9,12 @@ from statistics import NormalDist
 import numpy as np
 
 from dprime.checks import checked_level
+from dprime.data.trials import Trials
 from dprime.engine.maximise import ALL_PROFILES, IRREGULAR_PROFILES, NO_PROFILES, Maxima, maximise
 from dprime.engine.search import Search
 from dprime.errors import unknown
 from dprime.inference.ml.clusters import Clusters, design_effects
+from dprime.inference.ml.dispersion import dispersion_of
 from dprime.inference.ml.estimates import (
     Estimand,
     Estimates,
@@ -38,6 +40,7 @@ class Solution:
     estimates: Estimates
     thresholds: Estimates
     verdicts: Verdicts
+    dispersion: np.ndarray | None = None  # of each group's blocks, as `Fits` has it
 
 
 def solve(
@@ -47,13 +50,19 @@ def solve(
     *,
     thresholds: bool = True,
     clusters: Clusters | None = None,
+    blocked: Trials | None = None,
 ) -> Solution:
-    """Without `thresholds`, that table has no columns. Without `clusters`, trials count as independent."""
+    """Without `thresholds`, that table has no columns. Without `clusters`, trials count as independent.
+
+    `blocked` are the data of a psychometric function, whose blocks may vary more than their trials explain.
+    """
     if intervals not in INTERVALS:
         raise unknown("kind of interval", intervals, INTERVALS)
     checked_level(level)
     z = NormalDist().inv_cdf((1 + level) / 2)
-    search = problem.search._replace(profiles=INTERVALS[intervals], profile_drop=z * z / 2)
+    # A curve that happens to look steep has small errors, so Wald intervals would miss too often.
+    kind = "profile" if intervals == "auto" and problem.specification.intensity else intervals
+    search = problem.search._replace(profiles=INTERVALS[kind], profile_drop=z * z / 2)
     found = maximise(problem.objective, search)
 
     def places(x: np.ndarray) -> list[Estimand]:
@@ -74,6 +83,15 @@ def solve(
         errors, margins = np.ones(hopeless.shape), np.full(hopeless.shape, z)
         if clusters:
             errors, margins = _widened(clusters, found, quantities + positions, level, z)
+        dispersion = None
+        if blocked is not None:
+            own = dispersion_of(problem, found, blocked)
+            if clusters:  # the differences between participants include those between their blocks
+                own.variance[clusters.pooled], own.df[clusters.pooled] = 1, np.inf
+            errors *= np.sqrt(np.fmax(own.variance, 1))[:, None]
+            margins *= own.stretch(level)[:, None]
+            dispersion = own.stretch(0.95) ** 2
+        if clusters or blocked is not None:
             found = found._replace(limits=_wider_limits(problem, search, found, quantities, margins / z))
         of_parameters, of_thresholds = zip(
             *(np.split(part, [len(quantities)], axis=1) for part in (hopeless, errors, margins)), strict=True
@@ -86,6 +104,7 @@ def solve(
             estimates,
             estimate(problem, positions, found, *of_thresholds),
             judge(problem, found, rank, quantities, estimates, of_parameters[0]),
+            dispersion,
         )
 
 

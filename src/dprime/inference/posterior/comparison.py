@@ -154,9 +154,12 @@ def compare_posteriors(
         unit = leave_out or (TRIAL if TRIAL in units else units.pop())
         validations = tuple(posterior.cross_validate(unit, refits=refits, seed=seed) for posterior in given)
         _check_paired(given, validations)
+    # The least, or a smaller model's misfit would pass for variation between blocks.
+    dispersion = min(posterior.dispersion for posterior in given)
+    alike = (posterior.with_dispersion(dispersion) for posterior in given if bayes_factors)
     return PosteriorComparison(
         tuple(names),
-        tuple(posterior.marginal_likelihood(draws=draws, seed=seed) for posterior in given if bayes_factors),
+        tuple(posterior.marginal_likelihood(draws=draws, seed=seed) for posterior in alike),
         validations,
         tuple(
             f"{name}: {doubt}"

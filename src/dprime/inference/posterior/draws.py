@@ -72,10 +72,13 @@ class DrawSet:
     ) -> np.ndarray:
         """(parameters, cells, draws) on the link scale, with the effects of those groupings or of all."""
         design = design or self.problem.design
-        wanted = list(range(len(design.fixed)) if parameters is None else parameters)
+        wanted = list(range(len(self.problem.hierarchy.inputs)) if parameters is None else parameters)
         ends = np.cumsum([0, *(len(fixed.terms) for fixed in design.fixed)])
         planes = np.empty((len(wanted), len(cells), len(self)))
         for plane, p in zip(planes, wanted, strict=True):
+            if p == len(design.fixed):
+                plane.T[...] = np.take(design.intensity, cells)  # type: ignore[arg-type]
+                continue
             fixed, coefficients = design.fixed[p], self.parts.coefficients[:, ends[p] : ends[p + 1]]
             distinct, places = np.unique(fixed.codes[cells], return_inverse=True)
             np.take(fixed.patterns[distinct] @ coefficients.T, places, axis=0, out=plane, mode="clip")

@@ -29,10 +29,12 @@ from dprime.inference.posterior.quantities import (
     draws_on,
     varies_by,
 )
+from dprime.inference.setup import legible
 from dprime.result import Result, Section
 
 Names = str | Sequence[str] | None
 NOT_IDENTIFIED = "not_identified"
+SUMMARY = ("mean", "sd", "lower", "upper")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +68,7 @@ class PosteriorEstimates(Result):
         per = f" per {':'.join(self.by)}" if self.by else ""
         title = f"{what}{per} on the natural scale, with {self.level * 100:g}% intervals"
         table = side_by_side({self.heading: self.names}, self.settings.fillna(""), self.summary)
+        table = legible(table, SUMMARY, self.summary["mean"], self.summary["sd"])
         return [Section(title, self.warnings, self.notes, table)]
 
 
@@ -95,6 +98,18 @@ def summarised(draws: np.ndarray, level: float) -> pd.DataFrame:
     lower, upper = np.quantile(np.sort(draws, axis=1), [(1 - level) / 2, (1 + level) / 2], axis=1)
     sd = draws.std(axis=1, ddof=min(1, draws.shape[1] - 1))
     return pd.DataFrame({"mean": draws.mean(axis=1), "sd": sd, "lower": lower, "upper": upper})
+
+
+def _where_defined(name: str, draws: np.ndarray, level: float) -> tuple[pd.DataFrame, list[str]]:
+    """A summary, and notes on it. A curve may end below the performance at which a threshold is wanted."""
+    table, lacking = summarised(draws, level), np.isnan(draws).mean(axis=1)
+    for row in np.flatnonzero((lacking > 0) & (lacking < 0.5)):
+        table.iloc[row] = summarised(draws[row][None, ~np.isnan(draws[row])], level).iloc[0]
+    most = lacking[lacking < 1].max(initial=0)
+    note = (
+        f"{name} does not exist in up to {most:.2%} of the draws. Where most have it, it is given for those."
+    )
+    return table, [note] * bool(most)
 
 
 def whose(draw_set: DrawSet, by: Sequence[str], asked: Sequence[tuple[Quantity, Grid]]) -> tuple[str, ...]:
@@ -135,18 +150,21 @@ def evaluated(
 def estimates(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] | None) -> PosteriorEstimates:
     levels, fixed = level_columns(draw_set.problem, by), checked_at(draw_set.problem, at)
     found = [
-        (quantity, grid, summarised(draws, draw_set.level))
+        (quantity, grid, *_where_defined(quantity.name, draws, draw_set.level))
         for quantity, grid, draws in evaluated(draw_set, names, levels, fixed)
     ]
-    grids = [grid for _, grid, _ in found]
+    grids = [grid for _, grid, *_ in found]
     return PosteriorEstimates(
-        tuple(quantity.name for quantity, grid, _ in found for _ in grid.cells),
+        tuple(quantity.name for quantity, grid, *_ in found for _ in grid.cells),
         pd.concat([grid.settings for grid in grids], ignore_index=True).astype(object),
-        pd.concat([summary for *_, summary in found], ignore_index=True),
+        pd.concat([summary for *_, summary, _ in found], ignore_index=True),
         levels,
         draw_set.level,
         draw_set.source,
-        whose(draw_set, levels, [(quantity, grid) for quantity, grid, _ in found]),
+        (
+            *whose(draw_set, levels, [(quantity, grid) for quantity, grid, *_ in found]),
+            *(note for *_, notes in found for note in notes),
+        ),
         draw_set.warnings,
     )
 

@@ -34,10 +34,9 @@ class Quadratic:
 
 
 def quadratic(draw_set: DrawSet) -> Quadratic:
-    hierarchy, values = draw_set.problem.hierarchy, draw_set.thinned(_STATES).values.copy()
-    draw_set.problem.rescale(values, to_raw=False)
-    likelihood, parts = likelihood_of(hierarchy), hierarchy.split(values)
-    blocks = [*(effects.swapaxes(1, 2) for effects in parts.effects), parts.coefficients[:, None]]
+    problem, values = draw_set.problem, draw_set.thinned(_STATES).values.copy()
+    problem.rescale(values, to_raw=False)
+    likelihood, blocks = likelihood_of(problem.sampled), problem.state(values)
     score, information = likelihood.derivatives([list(state) for state in zip(*blocks, strict=True)])
     centre = likelihood.predictors([block.mean(axis=0) for block in blocks])
     return Quadratic(score + np.einsum("cij,cj->ci", information, centre), information)
@@ -110,7 +109,7 @@ class Integrator:
                 f"One {self.units.labels.columns[0]} has {len(columns):,} effects of its own, and at most "
                 f'{MAX_EFFECTS} can be integrated out. Leave out a smaller unit, such as "trial".'
             )
-        design = np.zeros((len(problem.design.fixed), len(cells), len(columns)))
+        design = np.zeros((len(problem.hierarchy.inputs), len(cells), len(columns)))
         for k, (owner, effect, g, level) in enumerate(columns):
             design[owner, :, k] = (self._codes(g)[cells] == level) * (
                 1 if effect.values is None else effect.values[cells]

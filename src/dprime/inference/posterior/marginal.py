@@ -76,7 +76,7 @@ def _on_all_cores(density: Density, cells: int, positions: np.ndarray) -> tuple[
 
 def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) -> MarginalLikelihood:
     problem, rng = draw_set.problem, draw_set.generator(seed)
-    hierarchy, length = problem.hierarchy, checked_count("draws", draws, _USUAL_DRAWS, _FEWEST_DRAWS)
+    hierarchy, length = problem.sampled, checked_count("draws", draws, _USUAL_DRAWS, _FEWEST_DRAWS)
     if _CHAINS * length * hierarchy.size > MAX_STORED_VALUES // 4:
         raise InputError(
             f"{_CHAINS} chains of {length:,} draws of {hierarchy.size:,} values are more than the limit of "
@@ -87,6 +87,11 @@ def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) 
         target = partial(_on_all_cores, density, len(hierarchy.counts))
         integral = integrate(target, positions, hierarchy.population_size, rng, partial(report, "Bridging"))
     warnings = draw_set.warnings
+    if problem.dispersion > 1:
+        warnings += (
+            f"The counts were divided by {problem.dispersion:.3g}, for the variation between blocks. Set "
+            "this value only against those of the same comparison, which share that divisor.",
+        )
     if not integral.overlap >= _LEAST_OVERLAP:
         warnings += (
             "Too few draws bridge the posterior and its approximation, so the marginal likelihood can be off "

@@ -13,6 +13,7 @@ from dprime.engine.planes import evaluate_planes, portions
 from dprime.errors import listing
 from dprime.formulas.binding import bind
 from dprime.formulas.grouping import usual_groups
+from dprime.formulas.ranges import link_unit_of
 from dprime.formulas.syntax import spelt
 from dprime.formulas.terms import Formula, GroupTerm, Term, columns_of
 from dprime.formulas.writing import bar_text, terms_text
@@ -103,8 +104,8 @@ def _tests(draw_set: DrawSet, absent: Sequence[_Absent]) -> Iterator[tuple[_Abse
         planes = replace(draw_set, values=draw_set.values[part]).predictors(np.arange(cells))
         shares = np.fmax(evaluate_planes(hierarchy.probabilities, hierarchy.inputs, planes), 1e-12)
         for name in dict.fromkeys(one.parameter for one in absent):
-            shifted = planes.copy()
-            shifted[names.index(name)] += _STEP
+            shifted, step = planes.copy(), _STEP * link_unit_of(problem.specification.free[names.index(name)])
+            shifted[names.index(name)] += step
             moved = np.fmax(evaluate_planes(hierarchy.probabilities, hierarchy.inputs, shifted), 1e-12)
             slopes = (moved / shares - 1) / _STEP
             information = (trees[:, None] == trees) @ (shares * slopes**2).sum(axis=2) / len(draw_set)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from dprime.checks import checked_count
 from dprime.data.dataset import Data
+from dprime.data.roles import MAX_CONDITIONS
 from dprime.data.trials import Table
 from dprime.errors import InputError, listing
 from dprime.inference.bayes.problem import BayesProblem
@@ -103,7 +104,12 @@ def _new_groupings(draw_set: DrawSet, new: Names) -> tuple[int, ...]:
 
 
 def predicted_columns(problem: BayesProblem, by: Names) -> list[str]:
-    return list(dict.fromkeys([*problem.data.columns(by), *condition_columns(problem)]))
+    levels = [name for name in [problem.specification.intensity] if name and _has_few_values(problem, name)]
+    return list(dict.fromkeys([*problem.data.columns(by), *condition_columns(problem), *levels]))
+
+
+def _has_few_values(problem: BayesProblem, name: str) -> bool:
+    return problem.table.cells[name].nunique() <= MAX_CONDITIONS
 
 
 def predict(draw_set: DrawSet, by: Names, draws: int | None, new: Names, seed: int | None) -> Predictions:

@@ -55,7 +55,7 @@ class PriorSummary(Queries):
     def sections(self) -> list[Section]:
         links = ", ".join(f"{p.name}: {p.link.name}" for p in self.specification.free)
         notes = [f"Links: {links}."]
-        if numeric := covariates(self.problem):
+        if numeric := [name for name in covariates(self.problem) if name != self.specification.intensity]:
             notes.append(f"A prior on an intercept holds at the mean of {listing(numeric)}.")
         return [
             describe_input(self.specification, self.data, self.specification.columns, "before sampling"),
@@ -80,6 +80,7 @@ def priors(
     *,
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     seed: int | None = None,
     level: float = 0.95,
     pool: bool = False,
@@ -95,6 +96,7 @@ def priors(
         restrict,
         bias_by=bias_by,
         strength_by=strength_by,
+        intensity=intensity,
         pool=pool,
         hierarchical=True,
         has_priors=bool(priors),

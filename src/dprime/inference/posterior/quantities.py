@@ -40,7 +40,9 @@ def all_quantities(draw_set: DrawSet) -> dict[str, Quantity]:
     """Those that the restrictions leave free to vary."""
     specification = draw_set.problem.specification
     definition = specification.model.definition
-    named: dict[str, Sequence[Expr]] = {p.name: [p.symbol] for p in definition.parameters}
+    named: dict[str, Sequence[Expr]] = {
+        p.name: [p.symbol] for p in definition.parameters if p.name in specification.values
+    }
     further: dict[str, Sequence[Expr]] = {name: [value] for name, value in definition.derived}
     if definition.roc:
         further["area"] = definition.roc

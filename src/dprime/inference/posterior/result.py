@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,12 +17,14 @@ from dprime.formulas.specification import Specification
 from dprime.inference.bayes.convergence import cautions, summarise
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.bayes.ridges import moves, ridge_of
+from dprime.inference.bayes.run import run_chains
+from dprime.inference.ml.dispersion import about_blocks
 from dprime.inference.posterior.conflicts import Conflict, conflicts
 from dprime.inference.posterior.draws import DrawSet
-from dprime.inference.posterior.estimates import NOT_IDENTIFIED, Names, evaluated, with_reasons
+from dprime.inference.posterior.estimates import NOT_IDENTIFIED, SUMMARY, Names, evaluated, with_reasons
 from dprime.inference.posterior.omissions import omissions
 from dprime.inference.posterior.queries import Queries
-from dprime.inference.setup import describe_input, input_document
+from dprime.inference.setup import describe_input, input_document, legible
 from dprime.models.model import Model
 from dprime.result import Section
 
@@ -52,6 +54,7 @@ class Posterior(Queries):
     seconds: Mapping[str, float]
     withholds_unidentified: bool = False  # whether what the data do not inform is given as missing
     check_failures: tuple[str, ...] = ()  # see `with_check`
+    dispersion: float = 1.0  # what the counts were divided by, as blocks vary more than their trials explain
 
     @property
     def model(self) -> Model:
@@ -59,7 +62,7 @@ class Posterior(Queries):
 
     @cached_property
     def problem(self) -> BayesProblem:
-        return bayes_problem(self.specification, self.data, self.prior_texts)
+        return bayes_problem(self.specification, self.data, self.prior_texts, self.dispersion)
 
     @property
     def divergences(self) -> int:
@@ -150,6 +153,16 @@ class Posterior(Queries):
         vars(checked)["check_failures"] = check.failures
         return checked
 
+    def with_dispersion(self, dispersion: float) -> Posterior:
+        """Sampled again, unless the counts were divided by that already."""
+        if dispersion == self.dispersion:
+            return self
+        other = replace(self, dispersion=dispersion)
+        chains, draws, _ = self.draws.shape
+        result = run_chains(other.problem, self.seed, chains, draws)
+        statistics = {name: result.statistic(name) for name in self.statistics}
+        return replace(other, draws=result.values, statistics=statistics)
+
     def marginal_likelihood(self, *, draws: int | None = None, seed: int | None = None) -> MarginalLikelihood:
         """By bridge sampling, for which four fresh chains of `draws` are sampled. More lessen the error."""
         from dprime.inference.posterior.marginal import marginal_likelihood
@@ -167,7 +180,7 @@ class Posterior(Queries):
         """
         from dprime.inference.posterior.validation import cross_validate
 
-        return cross_validate(self.draw_set, leave_out, refits, seed)
+        return cross_validate(self.with_dispersion(1).draw_set, leave_out, refits, seed)
 
     def to_datatree(self, *, effects: bool = True, predictive: bool = False) -> DataTree:
         """In ArviZ's layout. `effects` includes each level's own; `predictive` adds simulated counts."""
@@ -198,6 +211,7 @@ class Posterior(Queries):
             "seed": self.seed,
             "level": self.level,
             "divergences": self.divergences,
+            "dispersion": self.dispersion,
             "warnings": list(self.warnings),
             "seconds": dict(self.seconds),
             "coefficients": with_reasons(self.coefficients.to_dict("records")),
@@ -210,7 +224,8 @@ class Posterior(Queries):
         chains, draws, _ = self.draws.shape
         text = [
             f"{chains} chains of {draws:,} draws after {self.warmup:,} of warm-up, seed {self.seed}, "
-            f"{self.divergences:,} divergent."
+            f"{self.divergences:,} divergent.",
+            *about_blocks(np.array([self.dispersion])),
         ]
         by_design = self._moved_by(ridge_of(self.problem, with_priors=False)) if self.prior_texts else ()
         if assumed := [name for name in by_design if name not in self.unidentified]:
@@ -225,6 +240,7 @@ class Posterior(Queries):
         table = self.coefficients[~np.array(is_spacing)].fillna({"group": ""})
         for name in ("ess_bulk", "ess_tail"):
             table[name] = table[name].round().astype("Int64")
+        table = legible(table, SUMMARY, table["mean"], table["sd"])
         opening = [
             describe_input(self.specification, self.data, self.specification.columns, "by Bayesian sampling"),
             self.status_section(),

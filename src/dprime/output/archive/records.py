@@ -41,7 +41,7 @@ RECORDS = {
         "rows_read rows_used left_out unread reading sources files options roles scale bins warnings",
     ),
     "factor": Record("data.study:Factor", "column role levels within_participants within_items unlabelled"),
-    "study": Record("data.study:Study", "participant participants item items factors"),
+    "study": Record("data.study:Study", "participant participants item items factors intensity"),
     "data": Record(
         "data.dataset:Data",
         "rows category[row] count[row] confidence[row] task participant item study account withheld "
@@ -63,7 +63,7 @@ RECORDS = {
         "inference.fits:Fits",
         "specification data by table group[cell] estimates thresholds status notes "
         "probabilities[cell,category] kernel[fit] g2[fit] df[fit] n_parameters[fit] intervals level seconds "
-        "pooled_over seed",
+        "pooled_over seed dispersion[fit]",
     ),
     "measures": Record(
         "inference.measures.result:Measures", "data by table values[cell] notes settings seconds"
@@ -86,7 +86,7 @@ RECORDS = {
     "posterior": Record(
         "inference.posterior.result:Posterior",
         "specification data prior_texts draws[chain,draw,value] statistics[chain,draw] warmup seed "
-        "interrupted level seconds withholds_unidentified check_failures",
+        "interrupted level seconds withholds_unidentified check_failures dispersion",
     ),
     "prior_summary": Record(
         "inference.posterior.priors:PriorSummary", "specification data prior_texts seed level"
