@@ -193,8 +193,7 @@ def test_the_widening_is_that_of_a_quasi_binomial_fit_where_counts_are_ample():
 def test_blocks_that_vary_make_no_difference_between_conditions():
     rng = np.random.default_rng(4)
     parts = [
-        benchmark.simulated(2, 0.04, rng, LEVELS, 90).assign(study=k // 2, eye="lr"[k % 2])
-        for k in range(80)
+        benchmark.simulated(2, 0.04, rng, LEVELS, 90).assign(study=k // 2, eye="lr"[k % 2]) for k in range(80)
     ]
     rivals = {"same": "psychometric; threshold ~ 1", "apart": "psychometric; threshold ~ eye"}
     shared = {"formulas": "* ~ 1", "restrict": "lapse = 0.02", "intensity": "level", "options": {"m": 2}}
@@ -301,3 +300,20 @@ def test_answers_that_fall_or_jump_are_reported():
     assert "falls" in falling["data"]["warnings"][0]
     jumping = fitted(blocks(1, 90 * (LEVELS > 0.004)), 1)
     assert jumping["status"] == "no_finite_estimate" and "jump" in jumping["notes"]
+
+
+def test_yes_no_trials_need_no_class_of_stimulus(cli, tmp_path):
+    said = (np.arange(90) < np.array(YES_NO)[:, None]).ravel()
+    trials, path = (
+        pd.DataFrame({"level": np.repeat(LEVELS, 90), "response": said * 1}),
+        tmp_path / "trials.csv",
+    )
+    g2 = fitted(blocks(1, YES_NO), 1)["g2"]
+    assert dp.fit("psychometric", trials, intensity="level").g2[0] == approx(g2)
+    assert fitted(dp.read(trials, categories=["yes", "no"]), None)["g2"] == approx(g2)
+    words = [path, "--model", "psychometric", "--intensity", "level"]
+    trials.to_csv(path, index=False)
+    assert f"{g2:.3f}" in cli("compare", *words, "--model", "psychometric; dist=logistic").out
+    trials.assign(response=np.where(said, "f", "j")).to_csv(path, index=False)
+    assert "--option m=" in cli("fit", *words).err
+    assert f"{g2:.3f}" in cli("fit", *words, "--option", "m=1", "--scale", "j,f").out

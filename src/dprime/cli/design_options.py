@@ -54,6 +54,6 @@ def read_for(model: Model, source: Source) -> Data:
     """A model that takes its size from the data's categories leaves the reading open."""
     from dprime.inference.setup import lacks_intensity, opened
 
-    if model.needs_categories:
-        return opened(model, source.read)
-    return source.read(None if lacks_intensity(model) else model.data_categories)
+    if model.needs_categories or lacks_intensity(model):
+        return opened(source.read, dict(model.options))
+    return source.read(model.data_categories)

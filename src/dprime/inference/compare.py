@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dprime.checks import chosen_seed
-from dprime.data.counting.reading import as_data, to_data
+from dprime.data.counting.reading import as_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates, check_pooling
 from dprime.engine.stopwatch import Stopwatch
@@ -21,7 +22,7 @@ from dprime.inference.fits import Fits
 from dprime.inference.ml.calibration import SEED
 from dprime.inference.ml.clusters import pooled_columns
 from dprime.inference.ml.identification import unidentified
-from dprime.inference.setup import Texts, apart, sorted_out
+from dprime.inference.setup import Texts, apart, opened, read_as, sorted_out
 
 
 def compare(
@@ -101,7 +102,7 @@ def _entries(
         raise InputError(
             "compare needs data: compare(models, data), or compare(data=…) for the usual rivals."
         )
-    data = made[0].data if source is None else to_data(source)
+    data = made[0].data if source is None else opened(partial(read_as, source), options)
     entries, left_out = [entered(model, name, data, options) for name, model in listed], {}
     if not listed:
         if not data.task.usual_rivals and data.undecided is None:

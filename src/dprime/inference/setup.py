@@ -25,7 +25,7 @@ from dprime.formulas.writing import joined
 from dprime.inference.ml.identification import unidentified
 from dprime.models.family import Family
 from dprime.models.model import Model
-from dprime.models.psychometric import INTENSITY, span_of
+from dprime.models.psychometric import INTENSITY, RIGHT_WRONG, YES_NO, psychometric, span_of
 from dprime.models.registry import get_model
 from dprime.result import Section
 
@@ -58,14 +58,27 @@ def lacks_intensity(model: Model) -> bool:
     return INTENSITY.name in options and not (options[INTENSITY.name] or options.get("levels"))
 
 
-def opened(model: Model, read: Callable[[], Data]) -> Data:
-    """The data as they read by themselves, from which a model takes its sizes."""
+def read_as(source: Any, categories: Sequence[str] | None) -> Data:
+    return to_data(source) if categories is None else as_data(source, categories)
+
+
+def opened(read: Callable[[Sequence[str] | None], Data], options: Mapping[str, Any]) -> Data:
+    """The data as they read by themselves; or, for a model with these options, as answers along an intensity.
+
+    Without a model, answers that lack a class of stimulus more likely have one under an unusual name.
+    """
     try:
-        return read()
+        return read(None)
+    except InputError:
+        if INTENSITY.name not in options:
+            raise
+    answers = YES_NO if str(options.get("m") or 1) == "1" else RIGHT_WRONG
+    try:
+        return read(answers)
     except OpenQuestions:
-        if INTENSITY.name in dict(model.options):  # they would be about classes of stimuli, which it lacks
-            raise model.family.missing(model.unset) from None
-        raise
+        if options.get("m"):
+            raise
+        raise psychometric.missing(["m"]) from None
 
 
 def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
@@ -74,7 +87,7 @@ def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
     try:
         model, data = _sized(model, source)
     except InputError:
-        if lacks_intensity(model) and to_data(source):
+        if lacks_intensity(model) and opened(partial(read_as, source), dict(model.options)):
             raise InputError(
                 f"{model.name} needs the column that holds the stimulus's intensity: for example "
                 f"{option('intensity', 'contrast')}."
@@ -90,7 +103,7 @@ def matched(model: ModelLike, source: Any) -> tuple[Model, Data]:
 
 def _sized(model: Model, source: Any) -> tuple[Model, Data]:
     if model.needs_categories:
-        source = opened(model, partial(to_data, source))
+        source = opened(partial(read_as, source), dict(model.options))
         model = model.adapted(categories=category_names(source))
     data = as_data(source, model.data_categories)
     model = model.sized(data.task.model_options)

@@ -23,8 +23,12 @@ _SAID = replace(
 
 class YesOrNo(Task):
     name = "yes_or_no"
-    layouts = ((_SAID,),)
+    layouts_on_request = ((_SAID,),)
     count_names: ClassVar[Mapping[str, str]] = {"yes": "yes nyes", "no": "no nno"}
+
+    @classmethod
+    def recognises(cls, categories: Sequence[str]) -> bool:
+        return tuple(categories) == tuple(cls.count_names)
 
     @classmethod
     def categories_for(cls, seen: object, possible: object) -> tuple[str, ...]:
@@ -35,6 +39,9 @@ class YesOrNo(Task):
         if other.categories == ACCURACY:
             return np.arange(2)
         return np.array([1, 0, 1, 0]) if other.has_roc and not other.is_rated else None
+
+    def trial_columns(self, category: np.ndarray) -> dict[str, tuple[np.ndarray, Sequence[str] | None]]:
+        return {"response": (category, self.categories)}
 
 
 class ConstantStimuli(Task):

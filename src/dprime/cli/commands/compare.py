@@ -49,20 +49,21 @@ def compare(
     Without --model, the usual rivals that the data can identify are compared.
     """
     from dprime.inference.compare import compare as compare_models
+    from dprime.inference.setup import opened
 
+    options = model_settings(dist, threshold_type, option) | ({"intensity": intensity} if intensity else {})
     comparison = compare_models(
         model,
-        source.read(),
+        opened(source.read, options),
         by,
         formula,
         restrict,
         bias_by=bias_by,
         strength_by=strength_by,
-        intensity=intensity,
         fia=fia,
         seed=seed,
         pool=pool,
         independent_trials=independent_trials,
-        options=model_settings(dist, threshold_type, option),
+        options=options,
     )
     show(comparison, as_json, output)
