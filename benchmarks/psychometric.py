@@ -1,11 +1,9 @@
-"""Psychometric functions: the posterior against psignifit's, and the coverage of intervals.
+"""Psychometric posteriors against psignifit's, whose interpreter DPRIME_PSIGNIFIT_PYTHON names.
 
-python -m benchmarks.psychometric            # needs DPRIME_PSIGNIFIT_PYTHON
-python -m benchmarks.psychometric coverage
+`python -m benchmarks.psychometric` checks the coverage of intervals instead.
 """
 
 import json
-import sys
 from pathlib import Path
 from time import perf_counter, process_time
 
@@ -36,40 +34,26 @@ def simulated(m: int, rho: float, rng: np.random.Generator, levels: np.ndarray, 
     return blocks(m, rng.binomial(trials, p), levels, trials)
 
 
-def intervals(m: int, data: pd.DataFrame, estimator: str, **options: object) -> np.ndarray:
-    """Of the threshold and the spread. A limit that does not exist is NaN."""
-    model = dp.get_model("psychometric", m=m, intensity="level")
-    if estimator == "sample":
-        posterior = dp.sample(model, data, seed=1, progress=False)
-        return posterior.estimates(["threshold", "spread"]).summary[["lower", "upper"]].to_numpy()
-    estimates = dp.fit(model, data, **options).estimates
-    return np.column_stack([estimates.lower[0, :2], estimates.upper[0, :2]])
-
-
-def covered(m: int, rho: float, estimator: str, replicates: int, levels: np.ndarray, trials: int) -> dict:
-    rng, truth = np.random.default_rng(1), np.array([THRESHOLD, SPREAD])
-    studies = [simulated(m, rho, rng, levels, trials) for _ in range(replicates)]
-    ours = np.array([intervals(m, data, estimator) for data in studies])
-    plain = np.array([intervals(m, data, "fit", independent_trials=True) for data in studies])
-    ours_hold, plain_hold = (~((truth < own[..., 0]) | (own[..., 1] < truth)) for own in (ours, plain))
-    return {
-        "case": f"{estimator}, m {m}, {len(levels)} blocks of {trials}, rho {rho}",
-        "threshold covered": ours_hold[:, 0].mean().item(),
-        "spread covered": ours_hold[:, 1].mean().item(),
-        "binomial fit covered": plain_hold[:, 0].mean().item(),
-        "width against it": round(np.nanmedian(np.diff(ours[:, 0]) / np.diff(plain[:, 0])).item(), 2),
-        "without an interval": int(np.isnan(ours).any(axis=(1, 2)).sum()),
-    }
+def covered(m: int, rho: float, levels: np.ndarray, trials: int, replicates: int) -> dict:
+    """How often 95% intervals hold the threshold, and their median width against a binomial fit's."""
+    rng, model = np.random.default_rng(1), dp.get_model("psychometric", m=m, intensity="level")
+    studies = [simulated(m, rho, rng, levels, trials).assign(study=k) for k in range(replicates)]
+    limits = {}
+    for name, is_plain in (("binomial fit", True), ("fit", False)):
+        estimates = dp.fit(model, pd.concat(studies), "study", independent_trials=is_plain).estimates
+        limits[name] = np.array([estimates.lower[:, 0], estimates.upper[:, 0]])
+    posteriors = (dp.sample(model, data, seed=1, progress=False) for data in studies)
+    limits["sample"] = np.array([np.quantile(one.draws[..., 0], [0.025, 0.975]) for one in posteriors]).T
+    row: dict = {"case": f"m {m}, {len(levels)} blocks of {trials}, rho {rho}"}
+    for name, (lower, upper) in limits.items():
+        row[name] = np.mean(~((lower > THRESHOLD) | (upper < THRESHOLD))).item()  # a missing limit is open
+        row[f"{name}: width"] = np.nanmedian((upper - lower) / np.ptp(limits["binomial fit"], axis=0)).item()
+    return row
 
 
 def coverage(replicates: int = 400) -> list[dict]:
     designs = [(2, LEVELS, 90), (1, np.repeat(LEVELS[::2], 3), 40)]
-    return [
-        covered(m, rho, estimator, replicates, levels, trials)
-        for m, levels, trials in designs
-        for rho in (0, 0.04)
-        for estimator in ("fit", "sample")
-    ]
+    return [covered(m, rho, levels, trials, replicates) for m, levels, trials in designs for rho in (0, 0.04)]
 
 
 def _against_peer(m: int, counts: list[int]) -> dict:
@@ -101,5 +85,5 @@ def run() -> list[dict]:
 
 
 if __name__ == "__main__":
-    for row in coverage() if sys.argv[1:] == ["coverage"] else run():
+    for row in coverage():
         print(json.dumps(row))
