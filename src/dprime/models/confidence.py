@@ -175,8 +175,9 @@ def _define(
         thresholds=(*below[::-1], criterion, *above),
         roc=_roc(theory, bias, may_cross),
         confidence_only=tuple(parameter.name for parameter in own),
-        starts=8,
-        remote_starts=tuple(((p.name, bound),) for p in own if p is not W for bound in p.bounds),
+        starts=2,
+        # The slope by an SD is zero at 0, so a search that overshoots to there stays, unless it began near.
+        remote_starts=tuple(((p.name, x),) for p in own if p is not W for x in (0.3, p.bounds[1])),
     )
 
 
