@@ -22,6 +22,8 @@ from dprime.data.trials import Table
 from dprime.formulas.specification import Specification, specify
 from dprime.inference.fit import fit_table
 from dprime.inference.ml.problem import prepare
+from dprime.models import confidence
+from dprime.models.parameters import Parameter
 from dprime.models.registry import FAMILIES
 
 TOLERANCE = 1e-4  # in G²
@@ -36,6 +38,10 @@ class Case:
     options: tuple[tuple[str, object], ...] = ()
     conditions: int = 1  # each with its own response bias
     restrict: str = ""
+    strengths: bool = False  # the conditions differ in sensitivity instead, and have ten times the trials
+
+    def varies(self, parameter: Parameter) -> bool:
+        return parameter.is_sensitivity if self.strengths else parameter.maps_responses
 
 
 FILES = {
@@ -58,6 +64,7 @@ CASES = {
     "metad, absolute": Case("metad", (("metad_criterion", "absolute"),)),
     **{f"{name}, 4 biases": Case(name, (("n_ratings", 2),), 4) for name in ("uvsd", "dpsd", "ght")},
     "luce, 5 biases": Case("luce", conditions=5),
+    **{f"{f.name}, 3 strengths": Case(f.name, conditions=3, strengths=True) for f in confidence.FAMILIES},
     "pairs.eqn": Case("pairs.eqn"),
     "sources.eqn": Case("sources.eqn"),
     "guessing.model, ordered": Case("guessing.model", restrict="G1 < G2 < G3"),
@@ -81,13 +88,14 @@ def random_tables(case: Case, tables: int, seed: int = 0) -> tuple[Specification
     counts = np.zeros((tables, case.conditions, len(trees)), np.int64)
     for index, table in enumerate(counts):
         rng = np.random.default_rng([seed, index])
-        values = {p.name: rng.uniform(*p.slider, case.conditions if p.maps_responses else 1) for p in free}
-        values |= {p.name: rng.normal(p.initial, 0.7, case.conditions) for p in free if p.is_log_width}
+        sizes = {p.name: case.conditions if case.varies(p) else 1 for p in free}
+        values = {p.name: rng.uniform(*p.slider, sizes[p.name]) for p in free}
+        values |= {p.name: rng.normal(p.initial, 0.7, sizes[p.name]) for p in free if p.is_log_width}
         values |= {p.name: values[p.name] / 3 for p in free if p.link.name == "identity" and p.slider[1] > 2}
         weights = np.maximum(model.probabilities(**values), 0).reshape(-1, len(trees))
         if index % 2:
             weights = rng.gamma(rng.choice([0.3, 1, 3]), size=table.shape) + 1e-12
-        trials = rng.choice(TRIALS)
+        trials = rng.choice(TRIALS) * (10 if case.strengths else 1)
         for tree in range(len(definition.trees)):
             own = np.broadcast_to(weights, table.shape)[:, trees == tree]
             table[:, trees == tree] = rng.multinomial(trials, own / own.sum(axis=1, keepdims=True))
@@ -99,7 +107,7 @@ def random_tables(case: Case, tables: int, seed: int = 0) -> tuple[Specification
         }
     )
     data = dp.Data.from_table(Table(cells, counts.reshape(-1, len(trees))), definition.categories)
-    formulas = [f"{p.name} ~ 0 + C(condition)" for p in free if p.maps_responses and case.conditions > 1]
+    formulas = [f"{p.name} ~ 0 + C(condition)" for p in free if case.varies(p) and case.conditions > 1]
     return specify(model, data, formulas, case.restrict, hierarchical=False), data
 
 

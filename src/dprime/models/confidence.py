@@ -34,6 +34,8 @@ LOG_SIGMA = _amount("sigma", "SD of the log of the noise that scales the confide
 W = probability("w", "the weight of the stimulus's visibility in confidence", link=LOGIT, is_shape=True)
 A = _amount("a", "the time for which evidence accumulates after the answer, relative to that before", 0)
 M = _amount("m", "the sensitivity of the evidence for confidence, relative to d")
+# The slope by an SD is zero at 0, so a search that overshoots to there stays, unless it began near.
+_FURTHER_STARTS = {SIGMA: (0.3, 20), LOG_SIGMA: (0.3, 3), A: (0.3, 20), M: (20,)}
 
 
 @dataclass(frozen=True)
@@ -176,8 +178,7 @@ def _define(
         roc=_roc(theory, bias, may_cross),
         confidence_only=tuple(parameter.name for parameter in own),
         starts=2,
-        # The slope by an SD is zero at 0, so a search that overshoots to there stays, unless it began near.
-        remote_starts=tuple(((p.name, x),) for p in own if p is not W for x in (0.3, p.bounds[1])),
+        remote_starts=tuple(((p.name, x),) for p in own for x in _FURTHER_STARTS.get(p, ())),
     )
 
 
