@@ -31,7 +31,9 @@ RANGES = {"sigma": (0.2, 1.2), "w": (0.1, 0.8), "a": (0.2, 2), "m": (0.4, 1.6), 
 def _command(name: str, *options: str) -> tuple[float, str]:
     arguments = [name, str(HELLMANN), "--signal", "90", "--strength-by", "soa_ms", *options]
     began = time.perf_counter()
-    done = subprocess.run([sys.executable, "-m", "dprime", *arguments], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "dprime", *arguments], capture_output=True, text=True, check=True
+    )
     return time.perf_counter() - began, done.stdout
 
 
@@ -57,7 +59,9 @@ def simulated(model: dp.Model, column: str, trials: int, rng: np.random.Generato
     counts = model.random(None, trials, seed=rng, **values)
     labels = np.indices(counts.shape[:2]).reshape(2, -1)
     cells = {
-        name: pd.Categorical.from_codes(codes, [f"{name[0]}{k}" for k in range(codes.max() + 1)], ordered=True)
+        name: pd.Categorical.from_codes(
+            codes, [f"{name[0]}{k}" for k in range(codes.max() + 1)], ordered=True
+        )
         for name, codes in zip(("participant", column), labels, strict=True)
     }
     table = Table(pd.DataFrame(cells), counts.reshape(labels.shape[1], -1))
@@ -79,7 +83,9 @@ def recovery(participants: int = 100) -> list[dict]:
             fits = dp.fit(model, data, by="participant", strength_by=["strength"] * (len(strengths) > 1))
             for name in own[1:]:
                 place = fits.estimates.names.index(name)
-                value, lower, upper = (getattr(fits.estimates, k)[:, place] for k in ("value", "lower", "upper"))
+                value, lower, upper = (
+                    getattr(fits.estimates, k)[:, place] for k in ("value", "lower", "upper")
+                )
                 true, known = truth[name][:, 0], np.isfinite(value)
                 found = {"model": model.name, "parameter": name, "design": design, "estimated": known.mean()}
                 if known.any():
@@ -92,14 +98,18 @@ def recovery(participants: int = 100) -> list[dict]:
 def metacognition_study(ratings: int, tasks: int, participants: int, rho: float, seed: int) -> dp.Data:
     """Log M-ratios correlate by `rho` between tasks. Each participant has one way of using the scale."""
     rng, model, shape = np.random.default_rng(seed), dp.metad(ratings), (participants, tasks)
-    shared, own, habit = rng.normal(size=(participants, 1)), rng.normal(size=shape), rng.normal(size=shape)[:, :1]
+    shared, own, habit = (
+        rng.normal(size=(participants, 1)),
+        rng.normal(size=shape),
+        rng.normal(size=shape)[:, :1],
+    )
     mratio = 0.8 * np.exp(0.35 * (np.sqrt(rho) * shared + np.sqrt(1 - rho) * own))
     gaps = {p.name: p.initial + 0.5 * habit for p in model.parameters if p.is_log_width}
     d = 1.5 + 0.25 * rng.normal(size=shape)
     return simulated(model, "task", 150, rng, d=d, criterion=d / 2, mratio=mratio, **gaps)
 
 
-def correlations(studies: int = 10) -> list[dict]:
+def correlations(studies: int = 6) -> list[dict]:
     """The mean estimate of the correlation of two tasks' M-ratios, with the gaps pooled and free."""
     rows, formula = [], "mratio ~ 0 + task + (0 + task | participant)"
     pooled = "delta1 + delta2 + delta3 + delta4 ~ 1"
@@ -107,7 +117,9 @@ def correlations(studies: int = 10) -> list[dict]:
         for gaps, formulas in {"pooled": [formula, pooled], "by default": [formula]}.items():
             found = []
             for seed in range(studies):
-                post = dp.sample("metad", metacognition_study(6, 2, 40, rho, seed), formulas, draws=150, seed=1)
+                post = dp.sample(
+                    "metad", metacognition_study(6, 2, 40, rho, seed), formulas, draws=150, seed=1
+                )
                 table = post.to_frame().query("parameter == 'mratio' and kind == 'cor'")
                 found.append((table["mean"].item(), table["lower"].item() > 0))
             mean, above = np.mean(found, axis=0)

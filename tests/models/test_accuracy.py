@@ -136,6 +136,6 @@ def test_remember_know_guess_against_integration_over_recollection(sigmar, rho):
         "thresholds": thresholds,
     }
     model = get_model("sdt_cdp", n_new=2, n_old=3)
-    assert model.probabilities(kcrit=kcrit, **values)[-9:] == approx(expected, abs=1e-7)
+    assert model.probabilities(kcrit=kcrit, **values)[-9:] == approx(expected, abs=1e-10)
     guess, know, remember = np.reshape(expected, (3, 3))
-    assert model.probabilities(**values)[-6:] == approx([*guess + know, *remember], abs=1e-7)
+    assert model.probabilities(**values)[-6:] == approx([*guess + know, *remember], abs=1e-10)

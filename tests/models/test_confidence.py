@@ -55,8 +55,12 @@ def test_trials_drawn_from_the_definition(name, stimulus):
     near, placed = -0.4, {"first_no": -0.4, "first_yes": 0.5}
     if name == "logn":
         near, placed = 0.4, {"delta2": np.log(0.4), "delta3": np.log(0.5)}
-    rating = np.where(answer > 0, 3 + np.digitize(y, [c + 0.5, c + 1.5]), np.digitize(y, [c - near - 1, c - near]))
-    found = dp.get_model(name, n_ratings=6).probabilities(d=d, bias=c, delta1=0, delta4=0, **placed, **OWN[name])
+    rating = np.where(
+        answer > 0, 3 + np.digitize(y, [c + 0.5, c + 1.5]), np.digitize(y, [c - near - 1, c - near])
+    )
+    found = dp.get_model(name, n_ratings=6).probabilities(
+        d=d, bias=c, delta1=0, delta4=0, **placed, **OWN[name]
+    )
     assert found[int(stimulus > 0)] == approx(np.bincount(rating) / n, abs=0.004)
 
 
@@ -104,7 +108,12 @@ def first_observer(shared_data):
         ("metad", {}, 2686.661, {}),
         ("metad", {"metad_criterion": "absolute"}, 2685.659, {}),
         ("gn", {}, 2686.220, {"sigma": 0.542}),
-        ("wev", {}, 2586.801, {"d": [0.222, 0.62, 1.09, 3.51, 4.132], "bias": -0.302, "sigma": 1.06, "w": 0.575}),
+        (
+            "wev",
+            {},
+            2586.801,
+            {"d": [0.222, 0.62, 1.09, 3.51, 4.132], "bias": -0.302, "sigma": 1.06, "w": 0.575},
+        ),
         ("pda", {}, 2687.988, {"a": 0}),
         ("ig", {}, 2700.662, {"m": 0.824}),
         ("rce", {}, 2591.094, {"d": [0.141, 0.582, 1.072, 3.447, 4.029]}),
@@ -119,6 +128,14 @@ def test_reference_maxima(first_observer, name, options, least, estimates):
     names = np.array([name.partition("[")[0] for name in fits.estimates.names])
     for parameter, values in estimates.items():
         assert fits.estimates.value[0, names == parameter] == approx(values, abs=6e-4)
+
+
+@pytest.mark.parametrize("name", ["gn", "logn"])
+def test_confidence_that_is_better_than_the_answer_has_a_noise_of_zero(name):
+    counts = dp.metad(6).random(None, 500, seed=1, d=1.2, mratio=1.6, thresholds=[-0.6, 0, 0.6, 1.2, 1.8])
+    fits = dp.fit(name, dp.from_counts(noise=counts[0], signal=counts[1]))
+    row = fits.to_frame().iloc[0]
+    assert fits.status == ("boundary",) and row["sigma"] == 0 < row["sigma_upper"] < 0.5
 
 
 def test_one_strength_cannot_identify_the_weight_of_visibility():

@@ -24,6 +24,7 @@ from dprime.engine.threads import cores, run_all, stop_flag
 
 UNDETERMINED = 1e7  # a variance above this comes from a flat direction
 _FARTHEST = 3e7  # where a scale that has run away is followed to, for the limiting G²
+_NEAR = 0.02  # to a bound
 _ROUNDING = 1e-11  # of G², which is otherwise a little off zero where the fit is perfect
 
 # Which coefficients get profile limits.
@@ -48,7 +49,7 @@ def _snap_to_bounds(objective: Objective, work: ClimbWork, x: np.ndarray, best: 
         if objective.has_corner[i] and abs(x[i]) < 1e-100:
             x[i] = 0.0
         for bound in (work.lower[i], work.upper[i]):
-            if 0 < abs(x[i] - bound) < 1e-5 and not objective.is_scale[i]:
+            if 0 < abs(x[i] - bound) < _NEAR and not objective.is_scale[i]:
                 copy(x, work.here.x)
                 work.here.x[i] = bound
                 if evaluate(objective, work, work.here, np.int64(SCORING)) > best - 1e-9:
@@ -63,6 +64,10 @@ def _describe(objective: Objective, search: Search, group: int, work: ClimbWork,
     for i in range(len(x)):
         slope = 0.0 if objective.is_scale[i] else work.here.score[i]
         pressing = (x[i] <= work.lower[i] and slope < -1e-4) or (x[i] >= work.upper[i] and slope > 1e-4)
+        if not pressing and x[i] == 0 == work.lower[i] and work.here.curvature[i, i] < 1 / UNDETERMINED:
+            copy(x, work.trial.x)  # an SD enters by its square, so its slope shows only a little way in
+            work.trial.x[i] = _NEAR
+            pressing = evaluate(objective, work, work.trial, np.int64(SCORING)) < value - 1e-10
         work.pinned[i] = pressing or work.lower[i] == work.upper[i]
         copy(work.here.curvature[i], work.factor[i])
     found.flat_directions[group] = factorise(work, 1e-11, 1e-12)

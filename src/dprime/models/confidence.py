@@ -88,7 +88,9 @@ def _over_noise(
 ) -> list[Expr]:
     """The means of functions of a standard normal and of the lognormal factor that it gives."""
     reach, spread = maximum(mean, 1), maximum(sigma, 1e-9)
-    crossing = log(reach / maximum(threshold, 1e-200)) / spread + spread / 2  # where the threshold passes the evidence
+    crossing = (
+        log(reach / maximum(threshold, 1e-200)) / spread + spread / 2
+    )  # where the threshold passes the evidence
     centre = minimum(maximum(crossing, -7), 7)
     width = minimum(1.5 / (spread * reach), 4)
     return means(

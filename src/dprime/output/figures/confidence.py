@@ -69,7 +69,12 @@ def _draw(
 
 @np.errstate(invalid="ignore", divide="ignore")  # a condition may have no errors
 def _figure(
-    data: Data, table: Table, expected: Mapping[str, np.ndarray | None], by: Columns, where: Where, level: float
+    data: Data,
+    table: Table,
+    expected: Mapping[str, np.ndarray | None],
+    by: Columns,
+    where: Where,
+    level: float,
 ) -> Figure:
     """The first column of `by` runs along the axis. The others, and the models, get panels."""
     strengths = [column for column in data.study.columns(STRENGTH) if column in table.cells]
@@ -83,7 +88,10 @@ def _figure(
     figure, grid = panels(count, size=size, sharex=True, sharey=True)
     for k, heading in enumerate(parts.headings):
         own = levels.only(parts.part == k)
-        observed, margin = _mean(_by_outcome(data, own.summed(table.counts))), _margin(data, table, own, level)
+        observed, margin = (
+            _mean(_by_outcome(data, own.summed(table.counts))),
+            _margin(data, table, own, level),
+        )
         for axes, (name, counts) in zip(grid[k :: len(parts)], expected.items(), strict=True):
             fitted = None if counts is None else _mean(_by_outcome(data, own.summed(counts)))
             entries = _draw(axes, observed, margin, fitted)
