@@ -14,6 +14,7 @@ from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.posterior.prior_draws import draw_from_prior
 from dprime.inference.sample import sample_problem
 from dprime.inference.setup import set_up
+from dprime.models import confidence
 
 RANKS, THINNING, BINS = 100, 8, 10
 
@@ -25,6 +26,10 @@ CASES = {
     ),
     "crossed": ({"participants": 10, "trials": 24, "ratings": 4}, dp.sdt_rating(), CROSSED),
     "threshold model": ({"participants": 12, "trials": 60, "ratings": 2}, "2ht", ()),
+    **{
+        f"confidence, {family.name}": ({"participants": 8, "trials": 120, "ratings": 4}, family.name, ())
+        for family in confidence.FAMILIES
+    },
 }
 
 

@@ -6,7 +6,10 @@ import pytest
 from pytest import approx
 
 import dprime as dp
+from benchmarks.confidence import metacognition_study
 from dprime.errors import InputError
+from dprime.inference.bayes.problem import bayes_problem
+from dprime.inference.setup import set_up
 from dprime.output.figures import kinds
 
 OWN = {
@@ -138,6 +141,15 @@ def test_confidence_that_is_better_than_the_answer_has_a_noise_of_zero(name):
     assert fits.status == ("boundary",) and row["sigma"] == 0 < row["sigma_upper"] < 0.5
 
 
+def test_the_advice_for_correlated_m_ratios_serves_four_tasks_on_eleven_points():
+    data = metacognition_study(ratings=22, tasks=4, participants=6, rho=0.5, seed=1)
+    formula = "mratio ~ 0 + task + (0 + task | participant)"
+    specification, data = set_up("metad", data, formula, (), pool=False, hierarchical=True)
+    assert sorted(
+        len(factor.parameters) for factor in bayes_problem(specification, data).hierarchy.factors
+    ) == [22, 26]
+
+
 def test_one_strength_cannot_identify_the_weight_of_visibility():
     data = dp.from_counts(noise=[50, 40, 30, 20, 12, 6], signal=[7, 13, 22, 28, 41, 47])
     assert dp.fit("wev", data).status == ("not_identified",)
@@ -161,3 +173,12 @@ def test_the_figure_shows_the_mean_confidence_of_the_trials_and_of_each_model(fi
     assert weighted.lines[-1].get_ydata()[-1] > weighted.lines[-1].get_ydata()[0] + 1
     assert [kinds(result)[0] for result in (first_observer, comparison, comparison["wev"])] == ["roc"] * 3
     assert "confidence" not in kinds(dp.read(dp.example()))
+
+
+def test_strengths_make_them_the_usual_rivals(first_observer):
+    comparison = dp.compare(data=first_observer, strength_by="soa_ms")
+    assert comparison.names == ("evsd", "metad", "metad; metad_criterion = absolute", *OWN)
+    assert [fits.n_parameters[0] for fits in comparison.fits] == [14, 15, 15, 15, 16, 15, 15, 14, 15]
+    nested = {(test.smaller, test.larger): test.on_bound for test in comparison.tests}
+    assert [nested["evsd", name] for name in ("gn", "pda", "logn")] == [("sigma",), ("a",), ("sigma",)]
+    assert nested["gn", "wev"] == ("w",)

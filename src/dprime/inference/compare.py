@@ -11,6 +11,8 @@ from dprime.checks import chosen_seed
 from dprime.data.counting.reading import as_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import base_rates, check_pooling
+from dprime.data.roles import with_study
+from dprime.data.study import STRENGTH
 from dprime.engine.stopwatch import Stopwatch
 from dprime.errors import InputError, listing
 from dprime.inference.comparison.fia import complexity
@@ -23,6 +25,7 @@ from dprime.inference.ml.calibration import SEED
 from dprime.inference.ml.clusters import pooled_columns
 from dprime.inference.ml.identification import unidentified
 from dprime.inference.setup import Texts, apart, opened, read_as, sorted_out
+from dprime.models import confidence
 
 
 def compare(
@@ -44,7 +47,8 @@ def compare(
     """Fit rival models by maximum likelihood and compare them, `by` group and pooled.
 
     `models` is a list, or a mapping from names to models. Each is what `fit` takes, a `Rival`, text such as
-    "equal: ght; ds = dn", or `Fits`. Without any, the usual rivals that the data can identify are taken.
+    "equal: ght; ds = dn", or `Fits`. Without any, the usual rivals that the data can identify are taken:
+    with `strength_by`, on answers with confidence, the theories of confidence.
     Each of `formulas`, `restrict` and `options` goes to the models that have its parameters or that option.
     A parameter that no rival names takes the terms of all.
     `bias_by`, `strength_by`, `intensity`, `pool` and `independent_trials` are as in `fit`.
@@ -61,6 +65,7 @@ def compare(
         return compare_posteriors(models, seed=seed)  # type: ignore[return-value]
     options = {**(options or {}), **({} if intensity is None else {"intensity": intensity})}
     entries, left_out = _entries(as_listed(models), data, options)
+    entries, left_out = _entries(as_listed(models), data, options or {}, strength_by)
     entries = with_shared(entries, formulas, restrict)
     entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
     entries, unsuited = with_defaults(entries, by, bias_by, strength_by, strict=bool(as_listed(models)))
@@ -95,7 +100,7 @@ def compare(
 
 
 def _entries(
-    listed: Sequence[tuple[str | None, Any]], source: Any, options: Mapping[str, Any]
+    listed: Sequence[tuple[str | None, Any]], source: Any, options: Mapping[str, Any], strength_by: Texts
 ) -> tuple[list[Entry], dict[str, str]]:
     made = [model for _, model in listed if isinstance(model, Fits)]
     if source is None and not made:
@@ -108,7 +113,7 @@ def _entries(
         if not data.task.usual_rivals and data.undecided is None:
             raise InputError("These are not data of two stimulus classes, so name the models to compare.")
         data = as_data(data)
-        for name in data.task.usual_rivals:
+        for name in _usual_rivals(data, strength_by):
             try:
                 entries.append(entered(name, None, data, options))
             except InputError:
@@ -119,6 +124,13 @@ def _entries(
         if not any(option in dict(entry.specification.model.options) for entry in entries):
             raise InputError(f'None of the models has the option "{option}".')
     return entries, left_out
+
+
+def _usual_rivals(data: Data, strength_by: Texts) -> tuple[str, ...]:
+    task, study = data.task, with_study(data, strength_by=strength_by).study
+    # Theories of confidence treat both classes alike, so each strength needs both.
+    has_strengths = study.columns(STRENGTH) and not study.shared
+    return confidence.RIVALS if has_strengths and task.has_confidence and task.is_rated else task.usual_rivals
 
 
 def _columns(entries: Sequence[Entry]) -> list[str]:

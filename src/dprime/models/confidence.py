@@ -16,6 +16,7 @@ from dprime.errors import InputError
 from dprime.models.definition import SWEEP, Definition, detection_trees
 from dprime.models.detection import BIAS, CRITERION, D
 from dprime.models.family import MIDWAY, Family, family
+from dprime.models.metacognition import CONVENTIONS
 from dprime.models.parameters import LOGIT, SOFTPLUS, DefaultPrior, Parameter, probability
 from dprime.models.quadrature import means
 from dprime.models.thresholds import place
@@ -267,3 +268,9 @@ logn = _family(
 )
 
 FAMILIES: tuple[Family, ...] = (gn, wev, pda, ig, rce, logn)
+# What `compare` tries where strength varies, which is what tells theories of confidence apart.
+RIVALS = (
+    "evsd",
+    *(f"metad; metad_criterion = {convention}" for convention in CONVENTIONS),
+    *(one.name for one in FAMILIES),
+)

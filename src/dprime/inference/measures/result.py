@@ -44,6 +44,13 @@ TITLES = {
         "metad": "meta-d′",
         "mratio": "M-ratio",
     },
+    "More on confidence": {
+        "metad_no": "meta-d′ of no",
+        "metad_yes": "meta-d′ of yes",
+        "meta_i": "meta-I",
+        "meta_i_r1": "meta-I₁ʳ",
+        "meta_i_r2": "meta-I₂ʳ",
+    },
 }
 _ALWAYS = ("dprime", "c", "auc", "metad", "mratio")  # null in a document if the data have no such measure
 _PARTS = {"value": "", "se": "_se", "lower": "_lower", "upper": "_upper"}

@@ -14,7 +14,7 @@ from dprime.data.study import STRENGTH
 from dprime.data.trials import Table
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.fits import Fits
-from dprime.output.figures.observed import _tabulated
+from dprime.output.figures.observed import tabulated
 from dprime.output.figures.registry import draws
 from dprime.output.figures.selection import Columns, Partition, Where, select, split
 from dprime.output.figures.style import BLUE, VERMILION, Mark, caption, legend, name_ticks, panels, short
@@ -110,7 +110,7 @@ def _figure(
 
 @draws(Data, "confidence", when=_has_confidence)
 def observed_confidence(data: Data, *, by: Columns = None, where: Where = None) -> Figure:
-    data, table, columns = _tabulated(data, by or data.study.columns(STRENGTH) or None, where)
+    data, table, columns = tabulated(data, by or data.study.columns(STRENGTH) or None, where)
     return _figure(data, table, {"": None}, columns, where, 0.95)
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from dprime.errors import option
-from dprime.tasks.measures import areas, counted, fitted
+from dprime.tasks.measures import areas, counted, fitted, information
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings
 from dprime.tasks.measures.ranked import Steps
 
-_DISTANCES = ("dprime", "d_a", "metad")  # what is √2 smaller per interval than between two intervals
+# What is √2 smaller per interval than between two intervals.
+_DISTANCES = ("dprime", "d_a", "metad", "metad_no", "metad_yes")
 
 
 def of_detection(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
@@ -21,11 +22,13 @@ def of_detection(counts: np.ndarray, settings: MeasureSettings) -> MeasureColumn
     if folded:
         by_accuracy = np.stack(areas.confidence_counts(counts[:, 0], counts[:, 1]), axis=1)
         found |= counted.type2(Steps.of_tables(by_accuracy), settings.level)
+        found |= information.meta_i(by_accuracy, found.values["dprime"])
     if fit and ratings > 2:
         found |= fitted.binormal(fit, counts, z)
     if fit and folded:
         convention, padded = settings.metad_criterion, settings.metad_padding
         found |= fitted.metacognitive(fit, counts, found.values, convention, padded, z)
+        found |= fitted.for_each_answer(fit, counts, found.values, convention, padded, z)
     return _per_interval(found, settings)
 
 

@@ -8,7 +8,7 @@ from dprime.errors import option
 from dprime.tasks.measures import areas, formulas
 from dprime.tasks.measures.counted import FitRows, MeasureColumns, with_error
 
-NAMES = ("d_a", "a_z", "sdratio", "metad", "mratio")
+NAMES = ("d_a", "a_z", "sdratio", "metad", "mratio", "metad_no", "metad_yes")
 
 
 def _estimates(
@@ -60,6 +60,20 @@ def binormal(fit: FitRows, counts: np.ndarray, z: float) -> MeasureColumns:
     return MeasureColumns(values, notes)
 
 
+def _prepared(
+    counts: np.ndarray, first_order: Mapping[str, np.ndarray], padded: bool
+) -> tuple[np.ndarray, dict[str, np.ndarray], np.ndarray, int]:
+    """The counts to fit, the values to hold, the rows that have those, and what one trial counts as."""
+    d, bias, ratings = first_order["dprime"], first_order["c"], counts.shape[2]
+    usable = np.isfinite(d)
+    if padded:  # K·count + 1 has the maximum that count + 1/K has, and is whole
+        counts = counts * ratings + 1
+        said_yes = counts[:, :, ratings // 2 :].sum(axis=2) / counts.sum(axis=2)
+        d, bias = (measure(said_yes[:, 1], said_yes[:, 0]) for measure in (formulas.dprime, formulas.c))
+        usable = counts.sum(axis=2).min(axis=1) > ratings
+    return counts, {"d": d, "criterion": bias + d / 2}, usable, ratings if padded else 1
+
+
 def metacognitive(
     fit: FitRows,
     counts: np.ndarray,
@@ -69,20 +83,12 @@ def metacognitive(
     z: float,
 ) -> MeasureColumns:
     """Meta-d′ and the M-ratio, with d and the criterion held at the values that `first_order` has."""
-    d, d_se, bias = first_order["dprime"], first_order["dprime_se"], first_order["c"]
-    ratings = counts.shape[2]
-    weight = ratings if padded else 1
-    usable = np.isfinite(d)
-    if padded:  # K·count + 1 has the maximum that count + 1/K has, and is whole
-        counts = counts * ratings + 1
-        said_yes = counts[:, :, ratings // 2 :].sum(axis=2) / counts.sum(axis=2)
-        d, bias = (measure(said_yes[:, 1], said_yes[:, 0]) for measure in (formulas.dprime, formulas.c))
-        usable = counts.sum(axis=2).min(axis=1) > ratings
+    counts, held, usable, weight = _prepared(counts, first_order, padded)
+    d, d_se = held["d"], first_order["dprime_se"]
     errors, correct = areas.confidence_counts(counts[:, 0], counts[:, 1])
     one_sided = usable & (errors.sum(axis=1) * correct.sum(axis=1) == 0)
     usable &= ~one_sided
     zero = usable & (d == 0)
-    held = {"d": d, "criterion": bias + d / 2}
     (ratio,), (se,), status = _estimates(
         fit, "metad", counts, usable & ~zero, ["mratio"], held, metad_criterion=convention
     )
@@ -105,3 +111,30 @@ def metacognitive(
         (found & first_order["corrected"] & (not padded), "Meta-d′ rests on the corrected d′ and c."),
     ]
     return MeasureColumns(values, notes)
+
+
+def for_each_answer(
+    fit: FitRows,
+    counts: np.ndarray,
+    found: Mapping[str, np.ndarray],
+    convention: str,
+    padded: bool,
+    z: float,
+) -> MeasureColumns:
+    """Meta-d′ from the confidence in one answer alone (Maniscalco & Lau, 2014)."""
+    counts, held, _, weight = _prepared(counts, found, padded)
+    half, has_metad, each = counts.shape[2] // 2, np.isfinite(found["metad"]), MeasureColumns()
+    for answer, other, surest, first in (("no", slice(half, None), -1, half), ("yes", slice(half), 0, 1)):
+        # The other answer says nothing once its gaps are closed and all of it is at the top of the scale.
+        closed = {f"delta{first + gap}": np.full(len(counts), -np.inf) for gap in range(half - 1)}
+        own = counts.copy()
+        own[:, :, other] = 0
+        usable = has_metad & own.any(axis=2).all(axis=1)
+        own[:, :, surest] = counts[:, :, other].sum(axis=2)
+        (ratio,), (se,), _ = _estimates(
+            fit, "metad", own, usable, ["mratio"], held | closed, metad_criterion=convention
+        )
+        values = with_error(f"metad_{answer}", held["d"] * ratio, np.abs(held["d"]) * se * np.sqrt(weight), z)
+        why = f'The answers "{answer}" have too few errors or ratings for a meta-d′ of their own.'
+        each |= MeasureColumns(values, [(has_metad & np.isnan(ratio), why)])
+    return each

@@ -21,9 +21,8 @@ def ideal_meta_i(dprime: np.ndarray) -> np.ndarray:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def meta_i(errors: np.ndarray, correct: np.ndarray, dprime: np.ndarray) -> MeasureColumns:
-    """The counts have the shape (rows, levels of confidence)."""
-    counts = np.stack([errors, correct], axis=1)
+def meta_i(counts: np.ndarray, dprime: np.ndarray) -> MeasureColumns:
+    """`counts` has the shape (rows, wrong and right, levels of confidence)."""
     trials = counts.sum(axis=(1, 2))
     joint = counts / trials[:, None, None]
     outcome, confidence = joint.sum(axis=2, keepdims=True), joint.sum(axis=1, keepdims=True)
