@@ -39,7 +39,7 @@ def _mean(counts: np.ndarray) -> np.ndarray:
 
 
 def _margin(data: Data, table: Table, levels: Partition, level: float) -> np.ndarray:
-    """Half the interval of each mean: over participants where the table has them, and at least over trials."""
+    """Half of each mean's interval: over participants if the table has them, and at least over trials."""
     whole = _by_outcome(data, levels.summed(table.counts))
     offsets, trials = np.arange(1, whole.shape[-1] + 1) - _mean(whole)[..., None], whole.sum(axis=-1)
     margin = normal_quantile(level) * np.sqrt((whole * offsets**2).sum(axis=-1) / (trials * (trials - 1)))

@@ -124,15 +124,14 @@ def for_each_answer(
     """Meta-d′ from the confidence in one answer alone (Maniscalco & Lau, 2014)."""
     counts, held, _, weight = _prepared(counts, found, padded)
     half, has_metad, each = counts.shape[2] // 2, np.isfinite(found["metad"]), MeasureColumns()
-    for answer, other, surest, first in (("no", slice(half, None), -1, half), ("yes", slice(half), 0, 1)):
-        # The other answer says nothing once its gaps are closed and all of it is at the top of the scale.
-        closed = {f"delta{first + gap}": np.full(len(counts), -np.inf) for gap in range(half - 1)}
+    for answer, other, surest in (("no", slice(half, None), -1), ("yes", slice(half), 0)):
+        # With all of the other answer at the top of the scale, its gaps close and it says nothing.
         own = counts.copy()
         own[:, :, other] = 0
         usable = has_metad & own.any(axis=2).all(axis=1)
         own[:, :, surest] = counts[:, :, other].sum(axis=2)
         (ratio,), (se,), _ = _estimates(
-            fit, "metad", own, usable, ["mratio"], held | closed, metad_criterion=convention
+            fit, "metad", own, usable, ["mratio"], held, metad_criterion=convention
         )
         values = with_error(f"metad_{answer}", held["d"] * ratio, np.abs(held["d"]) * se * np.sqrt(weight), z)
         why = f'The answers "{answer}" have too few errors or ratings for a meta-d′ of their own.'
