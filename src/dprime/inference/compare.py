@@ -64,8 +64,7 @@ def compare(
 
         return compare_posteriors(models, seed=seed)  # type: ignore[return-value]
     options = {**(options or {}), **({} if intensity is None else {"intensity": intensity})}
-    entries, left_out = _entries(as_listed(models), data, options)
-    entries, left_out = _entries(as_listed(models), data, options or {}, strength_by)
+    entries, left_out = _entries(as_listed(models), data, options, strength_by)
     entries = with_shared(entries, formulas, restrict)
     entries = [replace(entry, name=name) for entry, name in zip(entries, names_of(entries), strict=True)]
     entries, unsuited = with_defaults(entries, by, bias_by, strength_by, strict=bool(as_listed(models)))
