@@ -145,9 +145,11 @@ def test_a_falling_score_is_cut_in_its_own_numbers(random):
 
 def test_a_model_says_how_it_bins_scores(random):
     frame = simulated(random, 1, 300)
-    found, binned = dp.fit("uvsd", frame), dp.fit("uvsd", dp.read(frame, bins=6))
+    found, binned = dp.fit("uvsd", frame), dp.fit("uvsd", dp.read(frame, bins=7))
     assert found.to_frame()["d"].tolist() == binned.to_frame()["d"].tolist()
-    assert "6 bins, cut at" in " ".join(str(found).split())
+    assert "7 bins, cut at" in " ".join(str(found).split())
+    with pytest.raises(dp.InputError, match="even"):
+        dp.fit("metad", frame)
 
 
 def test_saved_scores_can_still_be_compared(random, tmp_path):

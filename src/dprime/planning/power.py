@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
@@ -12,22 +12,25 @@ import pandas as pd
 
 from dprime.checks import proportion
 from dprime.errors import InputError, option, unknown
+from dprime.formulas.syntax import listed
 from dprime.formulas.writing import joined
+from dprime.inference.measures.contrasts import MeasureContrasts
 from dprime.inference.ml.status import STATUSES
 from dprime.planning.choosing import PlannedTest, planned_test, require_variation
 from dprime.planning.exact import ExactTest, ReplicatedTesting, exact_test
 from dprime.planning.execution.jobs import Arrays
 from dprime.planning.execution.running import Running
 from dprime.planning.noncentral import Noncentral, lasting_obstacle, noncentral
+from dprime.planning.pilot import power_from_pilot
 from dprime.planning.question import ask
 from dprime.planning.refitting import Analysis
 from dprime.planning.rejections import Testing
 from dprime.planning.results.power import COLUMNS, Power
 from dprime.planning.sampling import SAMPLED_REPLICATES
-from dprime.planning.studies.design import PlannedDesign, Values, takes_design
+from dprime.planning.studies.design import PlannedDesign, Values, checked_design, takes_design
 from dprime.planning.studies.fitted import as_scenario
 from dprime.planning.studies.layout import Allocation
-from dprime.planning.studies.scenario import Scenario
+from dprime.planning.studies.scenario import STIMULUS, Scenario
 
 MAX_DESIGNS = 1000
 METHODS = ("auto", "chi2", "simulation")
@@ -40,6 +43,8 @@ def power(
     *,
     trials: int | Iterable[int] | None = None,
     participants: int | Iterable[int] | None = None,
+    cases: int | Iterable[int] | None = None,
+    difference: float | None = None,
     effect: str | None = None,
     test: Any = (),
     null: Any = None,
@@ -61,9 +66,12 @@ def power(
 ) -> Power:
     """The power to detect an effect or reject a null hypothesis, over a grid of participants and trials.
 
-    The study is described as in `simulate`, and run as in `recover`.
+    The study is described as in `simulate`, and run as in `recover`. In place of the model, a pilot's
+    `measures(...).contrast()` gives the power of that same test.
 
     Args:
+        cases: In place of `trials`: how many items each participant reads, in every condition that has them.
+        difference: From a pilot's contrast: the true difference in its measure.
         effect: A parameter that differs between conditions: "d", or "d[depth]" for one factor.
         test: A null hypothesis, such as "sdratio = 1", "ds = dn" or "d ~ depth + group".
         null: Another model as the null hypothesis.
@@ -81,17 +89,37 @@ def power(
         raise InputError(f"The target power, {target}, must lie above the significance level, {alpha}.")
     if method not in METHODS:
         raise unknown("method", method, METHODS)
+    if isinstance(model, MeasureContrasts):
+        of_model = {"values": values, "trials": trials, "effect": effect, "test": test, "null": null}
+        of_model |= {"formulas": formulas, "priors": priors, "analysis": analysis}
+        of_model |= checked_design(design, None)
+        sd = of_model.pop("sd", {})
+        if given := [name for name, value in of_model.items() if value is not None and np.size(value)]:
+            raise InputError(
+                f"A pilot's contrast brings its own design and test, so {option(given[0])} does not apply. "
+                f"Give {option('difference')}, and any of {option('participants')} and {option('cases')}."
+            )
+        return power_from_pilot(model, _sizes(participants, cases), difference, measure, sd, alpha, target)
+    if difference is not None:
+        raise InputError(
+            f"{option('difference')} goes with a saved contrast of measures. For a model, put the difference "
+            f"in {option('values')}."
+        )
+    if cases is not None:
+        if trials is not None or design.get("items"):
+            raise InputError(f"{option('cases')} sets the numbers of trials and of items. Give it alone.")
+        design["own_items"] = [*listed(design.get("own_items")), STIMULUS]
     study = as_scenario(model, values, design)
     analysis = analysis or ("measures" if measure else "pooled" if method == "chi2" else None)
     is_fitted = effect or null is not None or formulas or priors or measure
     if analysis == "exact" and is_fitted:
         raise InputError(f'The analysis "exact" fits nothing. Give its null hypothesis as {option("test")}.')
-    is_open = analysis is None and not (is_fitted or (test and study.pilot.is_posterior))
+    is_open = analysis is None and cases is None and not (is_fitted or (test and study.pilot.is_posterior))
     if (is_open or analysis == "exact") and (exact := exact_test(study, test, not is_open, alpha)):
         plan = _counted(study, exact, participants, trials, method, target)
     else:
         question = ask(study, effect, test, null)
-        study, layouts = question.study, _grid(question.study, participants, trials)
+        study, layouts = question.study, _grid(question.study, participants, trials, cases)
         planned = planned_test(question, layouts, analysis, measure, formulas, priors, alpha)
         plan = _modelled(study, planned, layouts, method, target, alpha)
         replicates = SAMPLED_REPLICATES if planned.analysis == "sample" and replicates is None else replicates
@@ -128,7 +156,8 @@ class _PowerPlan(NamedTuple):
 
 def _row(layout: Allocation) -> dict[str, Any]:
     total = layout.participants * layout.trials
-    return {"participants": layout.participants, "trials": layout.trials, "total_trials": total}
+    row = {"participants": layout.participants, "trials": layout.trials, "total_trials": total}
+    return row | ({"cases": layout.cases} if layout.cases else {})
 
 
 def _counted(
@@ -185,17 +214,22 @@ def _modelled(
     return _PowerPlan(designs, fields)
 
 
-def _grid(study: Scenario, participants: Any, trials: Any) -> list[Allocation]:
+def _sizes(participants: Any, lengths: Any) -> list[tuple[Any, Any]]:
     sizes = [
         given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        for given in (participants, trials)
+        for given in (participants, lengths)
     ]
     people, lengths = (list(dict.fromkeys(islice(own, MAX_DESIGNS + 1))) for own in sizes)
     if not 0 < len(people) * len(lengths) <= MAX_DESIGNS:
         raise InputError(
             f"The numbers of participants and of trials must make from 1 to {MAX_DESIGNS:,} designs."
         )
-    layouts = [Allocation.of(study, number, length) for number in people for length in lengths]
+    return list(product(people, lengths))
+
+
+def _grid(study: Scenario, participants: Any, trials: Any, cases: Any = None) -> list[Allocation]:
+    made, lengths = (Allocation.of, trials) if cases is None else (Allocation.of_cases, cases)
+    layouts = [made(study, *size) for size in _sizes(participants, lengths)]
     return sorted(layouts, key=lambda layout: (layout.participants, layout.trials))
 
 

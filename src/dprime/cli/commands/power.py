@@ -17,6 +17,8 @@ from dprime.errors import InputError
 
 _EFFECT = 'A parameter that differs between conditions: d, or "d[depth]".'
 _ANALYSIS = "measures, estimates, sample, pooled, summed or exact. By default the one that you would run."
+_CASES = "In place of --trials: the numbers of items that each participant reads in every condition."
+_DIFFERENCE = "With --from a saved result of measures --contrast: the true difference in its measure."
 _MEASURE = "The classical measure that is tested, such as auc. By default dprime or c."
 
 
@@ -39,8 +41,11 @@ def power(
         list[str] | None, typer.Option(metavar="N,N,…", help="The numbers of trials of each participant.")
     ] = None,
     participants: Annotated[
-        list[str] | None, typer.Option(metavar="N,N,…", help="The numbers of participants in all groups.")
+        list[str] | None,
+        typer.Option("--participants", "--readers", metavar="N,N,…", help="Their numbers, in all groups."),
     ] = None,
+    cases: Annotated[list[str] | None, typer.Option(metavar="N,N,…", help=_CASES)] = None,
+    difference: Annotated[float | None, typer.Option(metavar="X", help=_DIFFERENCE)] = None,
     effect: Annotated[str | None, typer.Option(metavar="NAME", help=_EFFECT)] = None,
     test: TestOption = None,
     null: NullOption = None,
@@ -60,6 +65,8 @@ def power(
     result = power_of(
         trials=_numbers("--trials", trials),
         participants=_numbers("--participants", participants),
+        cases=_numbers("--cases", cases),
+        difference=difference,
         effect=effect,
         test=test,
         null=null,

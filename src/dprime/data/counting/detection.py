@@ -33,7 +33,7 @@ from dprime.tasks.columns import Column
 from dprime.tasks.detection import OUTCOME, detection_task
 
 _JUDGED_ROWS = 1_000_000
-_MODEL_BINS = 6
+_MODEL_BINS = 7  # odd, so that no model takes the median for the place where "yes" begins
 
 
 def read_detection(sheet: Sheet, options: Options) -> Coding:
@@ -172,7 +172,7 @@ def _answers(
         scale = scale.in_bins(_MODEL_BINS, count)
         return scale, (
             f'Scores: column "{column}", read as sure noise to sure signal. Measures use them as they are. '
-            f"Models and counts use equally full bins: {scale.described()}. {option('bins')} sets others, "
+            f"Models and counts use {scale.described()}, equally full. {option('bins')} sets others, "
             "which the measures then use too."
         )
     return scale, f'Ratings: column "{column}", {scale.described()}, read as sure noise to sure signal.'

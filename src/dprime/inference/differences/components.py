@@ -17,6 +17,7 @@ class Components(NamedTuple):
     spread: float  # its variance over participants, who had the same items; NaN for one
     error: float  # its variance over samples of items
     shared: float  # the part of that which participants have in common
+    participants: float
 
 
 def components(cells: pd.DataFrame, found: Estimates, study: Study, between: Collection[str]) -> Components:
@@ -36,6 +37,6 @@ def components(cells: pd.DataFrame, found: Estimates, study: Study, between: Col
             shared = found.items.between_participants(weights, who, np.where(weights[:, 0], 0, -1))[0].item()
         of_mean = found.items.of_sums(weights).item() * (1 - 1 / found.units)
         spread = pd.Series(np.subtract(*found.values[rows])).var()
-        parts.append((spread, size * of_mean - (size - 1) * shared, shared))
-    spread, error, shared = pd.DataFrame(parts, columns=Components._fields, dtype=float).mean()
-    return Components(spread, error, max(shared, 0))
+        parts.append((spread, size * of_mean - (size - 1) * shared, shared, size))
+    spread, error, shared, size = pd.DataFrame(parts, columns=Components._fields, dtype=float).mean()
+    return Components(spread, error, max(shared, 0), size)

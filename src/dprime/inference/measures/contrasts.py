@@ -11,6 +11,7 @@ import pandas as pd
 from dprime.data.dataset import Data
 from dprime.data.study import Study
 from dprime.errors import InputError, listing, on_command_line, option, unknown
+from dprime.inference.differences.components import Components, components
 from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
 from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.rows import MeasureRows
@@ -28,7 +29,7 @@ _RATES = {"sensitivity": "hit_rate", "specificity": "false_alarm_rate"}  # the l
 class MeasureContrasts(Result):
     """Each difference is the level less the reference."""
 
-    source: Result  # the measures
+    source: Any  # the Measures, which make this
     study: Study
     symbols: Mapping[str, str]
     level: float
@@ -49,6 +50,22 @@ class MeasureContrasts(Result):
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         return self.source.plot(kind, **options)
 
+    @property
+    def fixed(self) -> str | None:
+        """PARTICIPANTS or ITEMS, where the tests are about these very ones."""
+        tests = set(self.pairs["test"])
+        if "fixed_participants" in tests:
+            return PARTICIPANTS
+        return ITEMS if self.study.item and tests & {"paired_t", "welch_t"} else None
+
+    def components(self, measure: str) -> Components:
+        """Of the variance of one participant's difference, from which `power` plans."""
+        name, study = _RATES.get(measure, measure), self.study
+        rows = rows_for([name], replace(self.source.data, study=study), self.source.settings)
+        items = rows.jackknife(rows.units(study.item), [name])[name]
+        found = Estimates(rows.measured().values[name], np.empty(0), items, units=study.items or np.inf)
+        return components(rows.table.cells, found, study, set(self.pairs["column"]))
+
     def methods(self) -> tuple[str, ...]:
         """Sentences that say how the differences were tested."""
         tests = list(self.pairs["test"].unique())
@@ -59,12 +76,12 @@ class MeasureContrasts(Result):
                 f"Participants and {items} are both random, with a jackknife over items and Hillis's degrees "
                 "of freedom."
             )
-        elif "fixed_participants" in tests:
+        elif self.fixed == PARTICIPANTS:
             text.append(
                 f"The results hold for these {self.study.participants:,} participants alone. The errors come "
                 f"from a jackknife over {items if self.study.item else 'trials'}."
             )
-        elif self.study.item and {"paired_t", "welch_t"} & {*tests}:
+        elif self.fixed == ITEMS:
             text.append(f"Participants are random, and the results hold for {items} alone.")
         elif self.study.item and not self.study.participant:
             text.append(f"The errors allow for {items}; for the area, that is DeLong's test.")

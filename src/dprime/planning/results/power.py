@@ -14,6 +14,7 @@ from dprime.planning.studies.keys import base_name
 from dprime.planning.studies.scenario import describe_study
 from dprime.result import Result, Section
 
+PILOT = "pilot"
 ANALYSES = {
     "measures": "the contrast of the participants' {measure}, as in measures and the report",
     "pooled": "a likelihood-ratio test on the pooled counts",
@@ -67,7 +68,11 @@ class Power(Result):
         """The design that reaches the target with the fewest trials in all, then the fewest participants."""
         enough = self.designs[(self.designs["power"] >= self.target) & ~self.inflated]
         ordered = enough.sort_values(["total_trials", "participants"])
-        return next(iter(ordered[list(COLUMNS)[:5]].to_dict("records")), None)
+        return next(iter(ordered[self._columns(5)].to_dict("records")), None)
+
+    def _columns(self, number: int) -> list[str]:
+        first, *others = list(COLUMNS)[:number]
+        return [first, *["cases"] * ("cases" in self.designs), *others]
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each design."""
@@ -115,7 +120,8 @@ class Power(Result):
     def _conclusion(self) -> tuple[str, ...]:
         goal = f"{self.target * 100:g}% power"
         if best := self.smallest:
-            size = f"{counted(best['participants'], 'participant')} with {best['trials']:,} trials each"
+            unit = "cases" if "cases" in best else "trials"
+            size = f"{counted(best['participants'], 'participant')} with {best[unit]:,} {unit} each"
             close = (
                 ", which is within Monte Carlo error of it"
                 if best["power"] - 2 * best["error"] < self.target
@@ -133,11 +139,21 @@ class Power(Result):
             text.append(f"By the noncentral χ², {goal} takes {self.trials_needed:,} trials in all.")
         return tuple(text)
 
-    def sections(self) -> list[Section]:
-        designs = self.designs
-        test = ANALYSES[self.analysis].format(measure=self.measure)
-        text = [f"Null hypothesis: {self.null}. Tested at {self.alpha:g} by {test}."]
-        text += describe_study(self.study)
+    def _about_pilot(self) -> list[str]:
+        study = self.study
+        text = [
+            f"The true difference is {study['difference']:g}. Its variance is scaled from a pilot of "
+            f"{counted(study['readers'], 'participant')} with {study['cases']:,} cases each."
+        ]
+        text += [f"The {study['fixed']} are fixed."] * bool(study["fixed"])
+        if study["reader_sd"] is not None:
+            doubt = f" That is the pilot's estimate, which is rough with few of them; {option('sd')} sets it."
+            sd = f"Participants' true differences in {self.measure} have an SD of {study['reader_sd']:.2g}."
+            text.append(sd if study["sd"] else sd + doubt)
+        return text
+
+    def _about_model(self) -> list[str]:
+        designs, text = self.designs, [*describe_study(self.study)]
         text += [f"Formulas: {'; '.join(self.formulas)}", *self.formula_notes] if self.formulas else []
         sds = [name for name, sd in self.study["sd"].items() if sd]
         if not sds and designs["participants"].max() > 1:
@@ -147,6 +163,13 @@ class Power(Result):
                 "All participants are taken to have the same effect, which flatters the power. If they "
                 f"differ, give {sds[0]}[{next(iter(self.study['within']))}] an SD too."
             )
+        return text
+
+    def sections(self) -> list[Section]:
+        designs = self.designs
+        test = (ANALYSES | {PILOT: "the pilot's own test"})[self.analysis].format(measure=self.measure)
+        text = [f"Null hypothesis: {self.null}. Tested at {self.alpha:g} by {test}."]
+        text += self._about_pilot() if self.analysis == PILOT else self._about_model()
         run = (
             [f"{self.replicates:,} simulated studies for each design, seed {self.seed}."]
             if self.replicates
@@ -156,9 +179,7 @@ class Power(Result):
         if self.analysis in ("pooled", "summed") and any(obstacles):
             run.append(f"Critical values are simulated too where {listing(filter(None, obstacles))}.")
         shown = (
-            designs[list(COLUMNS)[:9]]
-            .dropna(axis=1, how="all")
-            .replace({"method": {"chi2": "noncentral χ²"}})
+            designs[self._columns(9)].dropna(axis=1, how="all").replace({"method": {"chi2": "noncentral χ²"}})
         )
         return [
             Section(f"Power for {self.study['model']}", text=tuple(text)),

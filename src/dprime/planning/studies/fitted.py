@@ -36,7 +36,8 @@ def is_fitted(source: object) -> bool:
     if isinstance(source, Result) and not isinstance(source, Fits | Posterior):
         raise InputError(
             f"Simulating needs a model, or the result of fit or sample, not a {type(source).__name__}. "
-            'From a comparison, pick one model\'s fits: comparison["uvsd"].'
+            'From a comparison, pick one model\'s fits: comparison["uvsd"]. Of measures, power takes a '
+            "contrast."
         )
     return isinstance(source, Result)
 

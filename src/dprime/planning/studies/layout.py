@@ -1,7 +1,7 @@
 """A study at one size: who sees which trials, and drawing their responses."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Allocation:
     study: Scenario
     participants: int  # in all groups together
     trials: int  # of each participant, in all conditions together
+    cases: int | None = None  # that each participant reads, where the size was given so
 
     def __post_init__(self) -> None:
         whole_number(self.participants, "The number of participants", self.study.groups, MAX_PARTICIPANTS)
@@ -66,6 +67,15 @@ class Allocation:
             )
         return cls(study, study.groups if participants is None else participants, trials)
 
+    @classmethod
+    def of_cases(cls, study: Scenario, participants: int | None, cases: int) -> "Allocation":
+        """Each case is read once in every condition that has it."""
+        plan = study.plan
+        crossed = [factor for factor in plan.conditions if factor not in (*study.between, *plan.own_items)]
+        readings = int(combinations(plan.conditions, crossed)[0].max()) + 1
+        trials = readings * whole_number(cases, "The number of cases", 1, MAX_TRIALS)
+        return replace(cls.of(study, participants, trials), cases=cases)
+
     @property
     def items(self) -> int | None:
         return int(self._pools[1].sum()) if self.study.plan.item else None
@@ -80,9 +90,10 @@ class Allocation:
         pool = level[:, None] * trees + np.arange(trees) * (STIMULUS in plan.own_items)
         by_group = zip(*(a.reshape(self.study.groups, -1) for a in (pool, allotted)), strict=True)
         trials = np.max([np.bincount(own, n, pool.max() + 1) for own, n in by_group], axis=0).astype(np.int64)
-        sizes = rounded_shares(trials / trials.sum(), plan.items) if plan.items else trials
+        items = self.cases * trials.sum() // self.trials if self.cases else plan.items
+        sizes = rounded_shares(trials / trials.sum(), items) if items else trials
         if (sizes < (trials > 0)).any():
-            raise InputError(f"{plan.items} items are too few for each level to have its own.")
+            raise InputError(f"{items} items are too few for each level to have its own.")
         return pool, sizes, trials
 
     @property

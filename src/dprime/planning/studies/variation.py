@@ -50,7 +50,7 @@ def read_variation(
     correlations: Mapping[str, Any],
 ) -> Variation:
     """`d` shifts all conditions together, `d[depth]` each level apart, and `d[depth=deep]` that one."""
-    given = {text: _one_number(value, f"the SD of {text}") for text, value in sds.items()}
+    given = {text: one_number(value, f"the SD of {text}") for text, value in sds.items()}
     expressions = specification.values
     effects: list[tuple[str, np.ndarray]] = []
     for text, sd in given.items():
@@ -71,13 +71,13 @@ def read_variation(
         tied = [expression is expressions[found.name] for expression in expressions.values()]
         level = combinations(conditions, found.open_factors)[0]
         effects += [(text, sd * np.outer(found.where & (level == k), tied)) for k in range(level.max() + 1)]
-    related = {text: _one_number(value, f"the correlation {text}") for text, value in correlations.items()}
+    related = {text: one_number(value, f"the correlation {text}") for text, value in correlations.items()}
     loadings = np.array([loading for _, loading in effects]).reshape(len(effects), *values.shape)
     factor = _cholesky([text for text, _ in effects], related)
     return Variation(np.tensordot(factor.T, loadings, 1), given, related)
 
 
-def _one_number(value: Any, what: str) -> float:
+def one_number(value: Any, what: str) -> float:
     numbers = as_floats(value, what)
     if len(numbers) > 1:
         raise InputError(f'The value of {what} is one number, with a decimal point, not "{value}".')
