@@ -186,7 +186,7 @@ def test_equal_parameters_have_one_effect():
 def test_every_model_has_power_that_grows(any_model):
     first = any_model.parameters[0]
     values = {f"{first.name}[depth]": [first.typical, first.typical + 0.1]}
-    restrict = {"luce": "b = 0.2"}.get(any_model.name, ())
+    restrict = {"luce": "b = 0.2", "wev": "w = 0.5"}.get(any_model.name, ())
     design = {"within": DEPTH, "restrict": restrict, "formulas": "* ~ 1"}
     result = dp.power(any_model, values, trials=[2000, 10**6], method="chi2", **design)
     assert 0.05 < result.designs["power"][0] < 0.999 < result.designs["power"][1]
