@@ -3,11 +3,17 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
+
+Reporter = Callable[[str, int, int], None]
+
+# Set by a front end that shows progress in its own way, in place of the bar.
+own_display: ContextVar[Reporter | None] = ContextVar("own_display", default=None)
 
 
 @contextmanager
-def progress_bar(wanted: bool) -> Iterator[Callable[[str, int, int], None]]:
+def progress_bar(wanted: bool) -> Iterator[Reporter]:
     """Gives `report(phase, done, total)`.
 
     The bar appears at the first report, so that a run of milliseconds never waits for its library.
@@ -23,7 +29,7 @@ def progress_bar(wanted: bool) -> Iterator[Callable[[str, int, int], None]]:
             for bar in bars:
                 bar.update(bar.task_ids[0], description=phase, completed=done, total=total)
 
-        yield report
+        yield own_display.get() or report
 
 
 def _bar() -> Any:

@@ -6,7 +6,10 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from dprime.cli.commands.explore import data_options
+import numpy as np
+import pandas as pd
+from axe_playwright_python.sync_playwright import Axe
+
 from dprime.explorer import app, pages, server
 
 _FLAGS = [
@@ -31,10 +34,10 @@ def launch(playwright):
 
 
 @contextmanager
-def serving(offered=None, opening=None, **limits):
+def serving(offered=None, opening=None, port=0, **settings):
     """The address of an explorer that runs in a thread."""
-    running = server.server_for(app.create_app(offered or pages.pages(), data_options(), opening, **limits))
-    with server.listen(0) as listener:
+    running = server.server_for(app.create_app(offered or pages.pages(), opening, **settings))
+    with server.listen(port) as listener:
         thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
         address = server.address(listener)
         thread.start()
@@ -70,7 +73,8 @@ class Explorer:
     def follow(self, fragment=""):
         """Shows a link's view, with nothing left of the one before."""
         self.run(
-            """update({ tables: new Map(), file: null, trials: 200 });
+            """document.activeElement.blur();
+            update({ file: null, study: null, trials: 200, comparison: null, report: null });
             update(await (await load("state/link")).fromFragment(`#${argument}`));
             await new Promise(requestAnimationFrame);""",
             fragment,
@@ -80,7 +84,7 @@ class Explorer:
     def scene(self):
         """The numbers that the panels draw."""
         return self.run(
-            """const { model, catalogue, rival, tables, file, pinned, z, ...numbers } =
+            """const { model, catalogue, rival, tables, file, pinned, z, report, ...numbers } =
                 (await load("state/prediction")).scene(state);
             const named = model.parameters.map(({ name }, index) => [name, state.values[0][index]]);
             return { ...numbers, named: Object.fromEntries(named), options: model.options };"""
@@ -114,26 +118,85 @@ class Explorer:
         )
 
     def choose(self, option, value):
-        self.page.select_option(f"#option-{option}", str(value))
+        """Also a value that the menu has greyed out, as a link could ask for it."""
+        menu = self.page.locator(f"#option-{option}")
+        menu.evaluate("(menu, value) => { menu.value = value; }", str(value))
+        menu.dispatch_event("change")
         self.until(f'String(state.model.options.{option}) === "{value}" || state.notice')
 
     def open_model(self, name):
         self.page.select_option("#model", name)
-        self.until(f'state.model.page.id === "{name}" && !state.busy')
+        self.until(f'state.model.page.id === "{name}" && state.view === "model" && !state.busy')
 
     def paste(self, text):
         self.run(
             """const clipboardData = new DataTransfer();
             clipboardData.setData("text", argument);
-            document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+            const event = new ClipboardEvent("paste", { clipboardData, bubbles: true });
+            document.activeElement.dispatchEvent(event);
             await new Promise((resume) => setTimeout(resume));""",
             text,
         )
 
+    def settle(self):
+        """Waits until the server has answered and the page shows it."""
+        self.until("!state.busy && !state.comparison?.isPending")
+        self.until("!state.file?.reading || state.group !== null || state.notice")
+
+    def drop(self, *paths):
+        """Opens files or a folder, which leads to the study."""
+        self.run("update({ notice: null, busy: 'Opening…' })")
+        is_folder = isinstance(paths[0], Path) and paths[0].is_dir()
+        self.page.set_input_files("#upload-folder" if is_folder else "#upload", paths)
+        self.settle()
+
     def upload(self, *paths):
-        self.run("update({ file: null })")
-        self.page.set_input_files("#upload", paths)
-        self.until("state.notice || state.file?.error || (state.file && state.file.shown !== null)")
+        """Opens files, and returns to the model's page."""
+        self.drop(*paths)
+        self.run("update({ view: 'model' })")
+
+    def pick(self, label, choice):
+        """Chooses from one of the study's menus."""
+        self.page.get_by_role("combobox", name=label, exact=True).select_option(label=choice)
+        self.settle()
+
+    def answer(self, choice):
+        self.page.locator(".question").get_by_text(choice).click()
+        self.settle()
+
+    def violations(self):
+        """What axe finds on the page. The report in its frame has a test of its own."""
+        found = Axe().run(self.page, options={"iframes": False, "resultTypes": ["violations"]}).response
+        return [(rule["id"], node["html"]) for rule in found["violations"] for node in rule["nodes"]]
+
+    def back(self):
+        self._travel("back")
+
+    def forward(self):
+        self._travel("forward")
+
+    def _travel(self, way):
+        self.run(
+            """const arrived = new Promise((resume) => addEventListener("popstate", resume, { once: true }));
+            history[argument]();
+            await arrived;""",
+            way,
+        )
+
+    def reload(self):
+        self.run('(await load("history")).writeAddress()')
+        self.page.reload()
+        self.page.locator("body:not(.loading)").wait_for()
+
+    def counts(self):
+        return self.page.eval_on_selector_all(".counts input", "cells => cells.map((c) => c.value).join(' ')")
+
+    def rows(self, table):
+        """A table of results, as a dictionary for each row."""
+        head, *rows = self.page.eval_on_selector_all(
+            f"#{table} tr", "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
+        )
+        return [dict(zip(head, row, strict=True)) for row in rows]
 
     def fit(self):
         self.page.click("#fit")
@@ -146,3 +209,16 @@ class Explorer:
         variables = {}
         exec(self.page.text_content("#code"), variables)
         return variables
+
+
+def write_study(folder):
+    """Simulated ratings, a file a person. The stimulus is coded 1 and 2, and one block is perfect."""
+    rng = np.random.default_rng(1)
+    folder.mkdir()
+    stimulus, depth = np.tile([1, 2], 80), np.repeat(["deep", "shallow"], 80)
+    for name in ("ann", "bob", "cy", "dee"):
+        shift = np.where(depth == "deep", 20 if name == "dee" else 1.4, 0.8)
+        rating = 1 + np.digitize(rng.normal((stimulus - 1.5) * shift), [-0.6, 0, 0.6])
+        trials = pd.DataFrame({"participant": name, "depth": depth, "stimulus": stimulus, "rating": rating})
+        trials.to_csv(folder / f"{name}.csv", index=False)
+    return folder

@@ -19,8 +19,10 @@ def assert_code_gives_the_pages_values(explorer):
     return variables
 
 
-def test_the_code_follows_the_controls_and_is_copied(explorer):
-    values = explorer.run_code()["values"]
+def test_the_code_follows_the_controls_and_is_copied(explorer, capsys):
+    variables = explorer.run_code()
+    assert str(variables["probabilities"]) in capsys.readouterr().out
+    values = variables["values"]
     deltas = [values[f"delta{j}"] for j in range(1, 5)]
     assert_allclose([values["criterion"], *deltas], [0.5, -0.083, -0.371, -0.371, -0.083], atol=5e-4)
     explorer.choose("n_ratings", 5)
@@ -41,6 +43,7 @@ def test_the_code_follows_the_controls_and_is_copied(explorer):
         *(f"model={name}" for name in FAMILIES),
         "model=sdt_yn&conditions=3&fixed=",
         "model=1ht&conditions=2",
+        "model=ght&conditions=2&equal=dn:ds",
         "model=uvsd&p.sdratio=1.25&fixed=sdratio",
     ],
 )

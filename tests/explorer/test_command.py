@@ -1,4 +1,4 @@
-"""`dprime explore`: serving, and the static export."""
+"""`dprime explore` and `dp.explore`: serving, and the static export."""
 
 import http.server
 import os
@@ -10,11 +10,14 @@ import sys
 import threading
 from contextlib import contextmanager
 from functools import partial
+from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
 
 import dprime as dp
 from dprime.explorer import pages, site
+from dprime.explorer.launching import explore
 from dprime.models.registry import FAMILIES
 
 from .driving import Explorer
@@ -118,7 +121,7 @@ ENDLESS_READING = """
 import threading
 from dprime.cli.app import main
 from dprime.explorer import reading
-reading.read_tables = lambda *_: print("reading", flush=True) or threading.Event().wait()
+reading.described = lambda *_: print("reading", flush=True) or threading.Event().wait()
 main()
 """
 
@@ -129,6 +132,25 @@ def test_ctrl_c_ends_long_work_and_leaves_no_upload_behind(context, tmp_path):
         explorer.page.set_input_files("#upload", dp.example())
         assert output.readline() == "reading\n"
         assert len(list(tmp_path.glob("*/example.csv"))) == 1
-    explorer.until("state.file?.error.includes('did not answer')")
+    explorer.until("state.notice?.includes('did not answer')")
+    port = urlsplit(address).port
+    assert explorer.scene()["notice"].endswith(f"dprime explore --no-browser --port 0 --port {port}")
     explorer.page.close()
     assert list(tmp_path.glob("*/example.csv")) == []
+
+
+def test_explore_serves_a_data_frame_and_returns_at_once(visit):
+    frame = pd.read_csv(dp.example())
+    deep = frame.query("condition == 'deep'")
+    expected = pd.crosstab(deep.stimulus, deep.rating).to_numpy().ravel().tolist()
+    running = explore(frame, "dpsd", by="condition", port=0, browser=False)
+    frame["rating"] = 1  # the notebook goes on
+    assert running.address in repr(running) and running.address in running._repr_html_()
+    explorer = visit(running.address)
+    explorer.pick("Group", "condition deep")
+    assert (explorer.page.input_value("#model"), explorer.scene()["observed"]) == ("dpsd", [expected])
+    explorer.page.close()
+    running.stop()
+    explore([75, 25, 30, 20], port=urlsplit(running.address).port, browser=False).stop()  # the port is free
+    with pytest.raises(dp.InputError, match=r"absent\.csv"):
+        explore("absent.csv", browser=False)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 NUMBERS = st.sampled_from(["0", "1", "2", "-1", "0.5", "8", "100", "-100", "999", "1e-300", "1e9", "", "NaN"])
 FIELDS = ["n_ratings", "conditions", "p.d", "p.g", "p.sdratio", "p.criterion", "p.delta1", "p.mratio"]
 FIELDS += ["thresholds", "counts", "trials", "z", "fixed", "pin.model", "pin.p.d"]
+FIELDS += ["equal", "study", "group", "rivals", "hierarchical", "pin.fitted"]
 MODELS = st.sampled_from(["sdt_rating", "sdt_yn", "1ht", "luce", "metad", "mixture", "sdt_mafc"])
 in_one_tab = settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 

@@ -1,8 +1,8 @@
 """Accessibility, and fitting the screen."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
+import dprime as dp
 from dprime.models.registry import FAMILIES
 
 from .driving import DESKTOP
@@ -17,11 +17,10 @@ HIDDEN_BY_SCROLLING = """
     });
     return [...parts.filter(scrolls), ...outside].map((e) => e.id || e.className);
 """
-
-
-def violations(explorer):
-    found = Axe().run(explorer.page).response["violations"]
-    return [(violation["id"], node["html"]) for violation in found for node in violation["nodes"]]
+LOWEST_CONTROL = """
+    const controls = [...document.querySelectorAll("button, select, .check, input:not([type=checkbox])")];
+    return Math.min(...controls.filter((e) => e.checkVisibility()).map((e) => e.offsetHeight));
+"""
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
@@ -29,19 +28,37 @@ def test_no_axe_violations(explorer, theme, tmp_path):
     explorer.page.emulate_media(color_scheme=theme)
     explorer.follow(FULL).fit()
     explorer.type("threshold 1", 4)
-    assert violations(explorer) == []
+    assert explorer.violations() == []
     explorer.follow("model=1ht&counts=20,30,30,20&trials=x").fit()
-    assert violations(explorer) == []
+    assert explorer.violations() == []
     (tmp_path / "odd.csv").write_text("a,b\n1,2\n")
-    explorer.upload(tmp_path / "odd.csv")
-    assert violations(explorer) == []
-    explorer.click("Close")
+    explorer.click("Make equal…")
+    assert explorer.violations() == []
+    explorer.click("Done")
+    explorer.drop(tmp_path / "odd.csv")
+    assert explorer.violations() == []
 
 
-def test_the_theme_button_overrides_the_systems_theme(visit, address):
-    explorer = visit(address)
+def test_the_theme_button_overrides_the_systems_theme_and_is_remembered(explorer):
+    explorer.page.emulate_media(color_scheme="light")
     explorer.click("Switch between light and dark")
+    explorer.reload()
     assert explorer.run("return getComputedStyle(document.body).backgroundColor") == "rgb(16, 20, 25)"
+    explorer.run("localStorage.clear(); delete document.documentElement.dataset.theme")
+
+
+def test_a_fits_reasons_are_in_view_on_a_small_laptop(explorer):
+    explorer.page.set_viewport_size({"width": 1366, "height": 650})
+    explorer.upload(dp.example())
+    for rating in range(1, 7):
+        explorer.box(f"{'signal' if rating < 4 else 'noise'} {rating}").fill("0")
+    assert explorer.fit()["notes"]
+    assert explorer.run(
+        """const note = [...document.querySelectorAll("#outcome .note")].at(-1);
+        const { left, bottom } = note.getBoundingClientRect();
+        return scrollY === 0 && document.elementFromPoint(left + 9, bottom - 2) === note;"""
+    )
+    explorer.page.set_viewport_size(DESKTOP)
 
 
 @pytest.mark.parametrize("view", [FULL, "model=sdt_yn&conditions=8", *(f"model={name}" for name in FAMILIES)])
@@ -57,5 +74,9 @@ def test_every_page_works_380_pixels_wide(explorer):
     assert all(explorer.page.locator(f"#{n} svg").bounding_box()["width"] > 320 for n in ("bars", "roc"))
     explorer.type("d", 0.1)
     assert explorer.fit()["status"] == "ok"
-    assert violations(explorer) == []
+    assert explorer.violations() == []
+    assert explorer.run(LOWEST_CONTROL) >= 44
+    explorer.drop(dp.example())
+    assert explorer.run(LOWEST_CONTROL) >= 44
+    assert explorer.run("return document.documentElement.scrollWidth") == 380
     explorer.page.set_viewport_size(DESKTOP)

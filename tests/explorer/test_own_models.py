@@ -64,13 +64,18 @@ def test_a_model_file(serve, visit, tmp_path, name, text, shown, estimates):
     assert variables["fit"].g2[0] == pytest.approx(0, abs=1e-6)
 
 
-def test_a_tree_reads_an_upload_by_its_categories(serve, visit, shared_data):
-    path = shared_data / "models" / "2htsm.eqn"
-    address = serve(pages(dp.get_model(path), str(path)))
-    explorer = visit(address)
-    explorer.upload(shared_data / "arnold2013_source_monitoring.csv")
+def test_a_tree_from_the_page_reads_an_upload_by_its_categories(explorer, shared_data):
+    explorer.upload(shared_data / "models" / "2htsm.eqn", shared_data / "arnold2013_source_monitoring.csv")
     assert np.sum(explorer.scene()["observed"]) == 48 * 64
     assert explorer.fit()["status"] == "not_identified"
+
+
+def test_a_faulty_model_file_gets_the_librarys_message(explorer, tmp_path):
+    (tmp_path / "half.eqn").write_text("old hit d\nold miss (1-d)*g\n")
+    with pytest.raises(dp.InputError) as refusal:
+        dp.get_model(tmp_path / "half.eqn")
+    explorer.drop(tmp_path / "half.eqn")
+    assert explorer.scene()["notice"] == str(refusal.value)
 
 
 def test_a_model_added_to_the_registry(serve, visit, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import dprime as dp
-from dprime.cli.commands.explore import data_options
+from dprime.data.counting.options import Options
 from dprime.explorer import server
 
 FIT = {"model": "1ht", "counts": [[20, 30, 25, 75]]}
@@ -35,14 +35,12 @@ def form(request, files):
     )
 
 
-def send(address, body, **headers):
-    return ask(
-        address, "/api/read", body, **{"Content-Type": "multipart/form-data; boundary=edge"}, **headers
-    )
+def send(address, body, path="/api/read", **headers):
+    return ask(address, path, body, **{"Content-Type": "multipart/form-data; boundary=edge"}, **headers)
 
 
-def read(address, *files, **request):
-    return json.loads(send(address, form(request, files))[1])
+def read(address, *files, **study):
+    return json.loads(send(address, form({"study": study}, files))[1])
 
 
 def fit(address, **changes):
@@ -72,6 +70,8 @@ def test_a_foreign_origin_header_is_refused(address, origin):
     assert ask(address, "/catalogue.json", Origin=origin)[0] == 403
     assert ask(address, "/api/fit", json.dumps(FIT), Origin=origin)[0] == 403
     assert send(address, form({}, [("a.csv", TRIALS)]), Origin=origin)[0] == 403
+    for path in ("/api/compare", "/api/report", "/api/model?name=a.eqn"):
+        assert ask(address, path, b"", Origin=origin)[0] == 403
 
 
 def test_its_own_page_is_answered_under_either_name(address):
@@ -88,9 +88,14 @@ def test_no_request_reaches_a_file_by_its_path(address, tmp_path, monkeypatch):
     assert ask(address, "/models/mine.eqn/v.bin")[0] == 404
     assert "error" in fit(address, model=str(mine))
     assert "error" in fit(address, held={str(mine): 1})
+    assert "error" in fit(address, equal={"d": str(mine)})
+    for named in ({"rivals": [{"model": "mine.eqn"}]}, {"hierarchical": {"model": "mine.eqn"}}):
+        answer = send(address, form(named, [("a.csv", TRIALS)]), "/api/report")[1]
+        assert 'no model "mine.eqn"' in json.loads(answer)["error"]
+    assert "no equations" in json.loads(ask(address, f"/api/model?name={quote(str(mine))}", b"")[1])["error"]
     assert "error" in read(address, reading={"source": str(mine)})
     assert read(address)["error"] == "No file was sent."
-    assert "tables" in read(address, (f"{tmp_path.as_posix()}/../new.csv", TRIALS))
+    assert "tables" in read(address, (f"{tmp_path.as_posix()}/../new.csv", TRIALS))["reading"]
     assert list(tmp_path.parent.glob("new.csv")) == []
 
 
@@ -98,7 +103,8 @@ def test_uploads_are_limited_whether_or_not_they_state_their_size(serve, visit):
     address = serve(max_upload=1000)
     assert send(address, b"", **{"Content-Length": "2000000"})[0] == 413
     assert send(address, iter([form({}, [("a.csv", b"0" * 1_001_000)])]))[0] == 413
-    assert ask(address, "/api/fit", b"", **{"Content-Length": "2000000"})[0] == 413
+    for path in ("/api/fit", "/api/model", "/api/fit-sum", "/api/compare", "/api/report"):
+        assert ask(address, path, b"", **{"Content-Length": "2000000"})[0] == 413
     explorer = visit(address)
     explorer.upload({"name": "a.csv", "mimeType": "text/csv", "buffer": TRIALS * 100})
     assert "Uploads are limited" in explorer.texts("#notice")[0]
@@ -107,7 +113,10 @@ def test_uploads_are_limited_whether_or_not_they_state_their_size(serve, visit):
 def test_files_keep_the_names_that_name_their_participants(address):
     names = [f"{person}_{'recognition_memory_' * 4}.csv" for person in ("anä", "bo")]
     files = [(name, b"stimulus,rating\nold,3\nnew,2\nnew,1\n") for name in names]
-    labels = [table["label"] for table in read(address, *files, reading={"participant": "file"})["tables"]]
+    labels = [
+        table["label"]
+        for table in read(address, *files, reading={"participant": "file"})["reading"]["tables"]
+    ]
     assert ["anä" in labels[1], "bo" in labels[2]] == [True, True]
     assert "Rename one" in read(address, files[0], files[0])["error"]
 
@@ -118,8 +127,8 @@ def test_limits_are_named(address):
         rows = [f"p{p},{side}{',1' * ratings}" for p in range(people) for side in ("old", "new")]
         return "a.csv", "\n".join([header, *rows]).encode()
 
-    assert "up to 24" in read(address, wide(25, 1))["error"]
-    assert "up to 10,000" in read(address, wide(3, 10_001))["error"]
+    assert "up to 24" in read(address, wide(25, 1))["questions"][0]["found"]
+    assert "up to 10,000" in read(address, wide(3, 10_001))["problem"]
     assert "at most 8" in fit(address, counts=FIT["counts"] * 9)["error"]
     assert "1000000000" in fit(address, counts=[[10**9 + 1, 1, 1, 1]])["error"]
     assert "does not offer" in fit(address, model="uvsd", options={"n_ratings": 25})["error"]
@@ -148,6 +157,7 @@ def assert_answered(status, body):
         optional={
             "freed": st.lists(NAMES, max_size=2),
             "varying": st.lists(NAMES, max_size=2),
+            "equal": st.dictionaries(NAMES, NAMES, max_size=2),
             "held": st.dictionaries(NAMES, st.floats(0, 1) | NUMBERS, max_size=2),
         },
     )
@@ -161,16 +171,16 @@ def test_any_request_to_fit_gets_a_fit_or_a_message(address, changes):
 
 @given(
     st.dictionaries(
-        st.sampled_from([option.name for option in data_options()]),
+        st.sampled_from(list(Options.__annotations__)),
         WORDS | st.lists(WORDS, max_size=2) | st.booleans(),
         max_size=2,
     ),
-    st.dictionaries(st.sampled_from(["by", "conditions"]), WORDS),
+    st.dictionaries(st.sampled_from(["by", "bias_by", "strength_by"]), st.lists(WORDS, max_size=2)),
     st.sampled_from(["a.csv", "a.xlsx", "a.json", "a.mdt", "", "..", "*"]) | st.text(max_size=5),
     st.just(TRIALS) | st.binary(max_size=30),
 )
 def test_any_upload_gets_tables_or_a_message(address, reading, grouping, name, content):
-    status, body = send(address, form({"reading": reading, **grouping}, [(name, content)]))
+    status, body = send(address, form({"study": {"reading": reading, **grouping}}, [(name, content)]))
     assert_answered(status, body)
     assert b"dprime-" not in body  # the temporary folder
 

@@ -1,8 +1,9 @@
-"""The pages on offer: one for each registered model, and one for a model of the user's own."""
+"""The pages on offer: one for each registered model, and one for each model of the user's own."""
 
+import hashlib
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dprime.errors import InputError
@@ -11,7 +12,7 @@ from dprime.models.model import Model
 from dprime.models.registry import FAMILIES
 
 OWN = "own"  # the user's model is not addressed by its name, which may be anything
-MAX_RATINGS = 24
+MAX_DRAWN_RATINGS = 24
 _LARGEST_SIZE = 8  # of those in a menu, summed over a model's sizes; data may bring a longer scale
 _INNER = ("dist", "threshold_type")  # options whose variants share most of their graph, and so one file
 
@@ -65,6 +66,7 @@ class Page:
     options: tuple[Option, ...]
     lesson: Lesson
     source: str | None = None  # the model's file, as the code on the page names it
+    content: bytes | None = None  # of that file, where it was opened on the page
 
     def model(self, options: Mapping[str, Any]) -> Model:
         """The page's model with other values of the options on offer."""
@@ -104,11 +106,13 @@ def _works(model: Model, name: str, value: Any) -> bool:
 
 def _size_option(model: Model, name: str, start: int) -> Option:
     size, largest = model.family.sizes[name], _LARGEST_SIZE // len(model.family.sizes)
-    if start > MAX_RATINGS:
-        raise InputError(f"The explorer takes {name}, {size.meaning}, up to {MAX_RATINGS}, not {start}.")
+    if start > MAX_DRAWN_RATINGS:
+        raise InputError(
+            f"The explorer takes {name}, {size.meaning}, up to {MAX_DRAWN_RATINGS}, not {start}."
+        )
     candidates = sorted({*range(size.lowest, min(size.highest, largest) + 1), start})
     choices = tuple(value for value in candidates if _works(model, name, value))
-    return Option(name, choices, start, size.meaning, (size.lowest, min(size.highest, MAX_RATINGS)))
+    return Option(name, choices, start, size.meaning, (size.lowest, min(size.highest, MAX_DRAWN_RATINGS)))
 
 
 def _page(page_id: str, model: Model, lesson: Lesson, source: str | None = None) -> Page:
@@ -122,6 +126,12 @@ def _page(page_id: str, model: Model, lesson: Lesson, source: str | None = None)
         elif name in family.choices:
             options.append(Option(name, tuple(family.choices[name]), value))
     return Page(page_id, start, tuple(options), lesson, source)
+
+
+def uploaded_page(model: Model, name: str, content: bytes) -> Page:
+    """Its id follows from the file, so a link to it works again once the file is opened again."""
+    digest = hashlib.sha256(name.encode() + content).hexdigest()[:12]
+    return replace(_page(f"{OWN}-{digest}", model, Lesson(), name), content=content)
 
 
 def pages(chosen: Model | None = None, source: str | None = None) -> dict[str, Page]:

@@ -1,189 +1,218 @@
-"""Files to the tables of counts that the page steps through."""
+"""Data to what the page shows of them: the reading, the study, and the tables of counts to step through."""
 
-import re
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
-from weakref import WeakSet
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from dprime.data.counting.reading import read
+from dprime.data.counting.options import Options
+from dprime.data.counting.questions import Choice, OpenQuestions, Question, each
+from dprime.data.counting.reading import as_data
 from dprime.data.dataset import Data
 from dprime.data.findings import findings
-from dprime.data.pooling import base_rates
-from dprime.data.roles import with_study
-from dprime.errors import InputError, listing, unknown
-from dprime.explorer.pages import MAX_RATINGS
-from dprime.explorer.requests import MAX_CONDITIONS, ReadRequest
+from dprime.data.pooling import base_rates, likely_conditions
+from dprime.data.roles import possible_conditions, with_study
+from dprime.data.study import BIAS
+from dprime.data.tables.options import FileOptions
+from dprime.data.tables.reading import read_sheet
+from dprime.data.tables.sheet import Sheet
+from dprime.errors import InputError, listing
+from dprime.explorer.fitting import numbered
+from dprime.explorer.pages import MAX_DRAWN_RATINGS, Page
+from dprime.explorer.requests import MAX_CONDITIONS, ModelRequest, ReadRequest, StudySettings
+from dprime.explorer.sources import DataSource
+from dprime.inference.ml.clusters import pooled_columns
 from dprime.inference.setup import matched
 from dprime.models.model import Model
 
 MAX_GROUPS = 10_000
-
-_KINDS = {"text": str, "list": list, "flag": bool}
-_SWITCHES = ("confidence", "item")  # columns that are found unasked, and that a flag switches off
-_folders: WeakSet[TemporaryDirectory[str]] = WeakSet()
+_MOST_VALUES = 50  # in a menu
 
 
-# Reads data with these keywords of `dprime.read`, in a model's categories if it has its own.
-Reader = Callable[[dict[str, Any], Sequence[str] | None], Data]
+def described(asked: ReadRequest, pages: Mapping[str, Page], source: DataSource) -> dict[str, Any]:
+    """As much as can be told. Where that is not all, `questions` or a `problem` say why."""
+    found: dict[str, Any] = {"columns": [], "questions": [], "isRead": source.is_read}
+    model, settings, sheet = asked.model_for_data(pages), asked.study, None
+    try:
+        data = _read(model, source, settings)
+        sheet = data.undecided and data.undecided.sheet
+        page = _page_for(data, asked, pages)
+        data, options = _matched(page.model_for_data(pages), data)
+        found["study"] = _study(data)
+        data = with_study(data, settings.by, settings.bias_by, settings.strength_by)
+        found["study"]["sentences"] = data.study.sentences()
+        _check_base_rates(data, settings)
+        found["reading"] = _reading(data, settings.pool) | {"page": page.model, "options": options}
+    except OpenQuestions as stop:
+        # A later question may rest on a guess at the first one's answer.
+        found["questions"] = [_question(one, source) for one in stop.questions if not one.assumes]
+    except InputError as error:
+        found["problem"] = source.without_folder(str(error))
+    if not source.is_read:
+        with suppress(InputError):
+            found["columns"] = _columns(sheet or _sheet(source, settings.reading))
+    return found
 
 
-@dataclass(frozen=True)
-class DataOption:
-    """A field of the page's dialog for reading a file."""
-
-    kind: str  # text, list or flag
-    name: str
-    help: str
-    placeholder: str = ""
+def _read(model: Model, source: DataSource, settings: StudySettings) -> Data:
+    return source.read(settings.reading, None if model.needs_categories else model.data_categories)
 
 
-def keywords(options: dict[str, Any], offered: Sequence[DataOption]) -> dict[str, Any]:
-    """The page's data options, as `dprime.read` takes them."""
-    kinds = {option.name: _KINDS[option.kind] for option in offered}
-    for name, value in options.items():
-        if name not in kinds:
-            raise unknown("data option", name, kinds)
-        if not isinstance(value, kinds[name]):
-            raise InputError(f"The data option {name} cannot be {value!r}.")
-    given = dict(options)
-    switched_off = {name: False for name in _SWITCHES if given.pop(f"no_{name}", False)}
-    return given | switched_off
+def trials_of(group: Mapping[str, str], model: Model, source: DataSource, settings: StudySettings) -> Data:
+    """The trials that one of the tables sums: their participants, items and the table's own conditions."""
+    data = _matched(model, _read(model, source, settings))[0]
+    data = with_study(data, settings.by, settings.bias_by, settings.strength_by)
+    kept = np.ones(len(data.count), bool)
+    for column, level in group.items():
+        levels, place = data.locate(column)
+        is_shared = data.unlabelled(column)[data.category] & (column in data.study.shared)
+        kept &= (levels.iloc[:, 0].astype(str) == level).to_numpy()[place] | is_shared
+    if not kept.any():
+        raise InputError(f"The data no longer hold {group_name(group)}.")
+    units = {"participant": data.participant, "item": data.study.item}
+    columns = {role: data.rows[column].array[kept] for role, column in units.items() if column}
+    levels, place = data.locate(_side_by_side(data))
+    rows = pd.DataFrame(columns | {"condition": numbered(len(levels))[place[kept]]})
+    participant, item = (role if column else None for role, column in units.items())
+    return Data(rows, data.category[kept], data.count[kept], data.task, participant, item=item)
 
 
-@dataclass(frozen=True)
-class Opening:
-    """The data that the command line named. The page asks for them, and shows what the reader says."""
-
-    name: str
-    read: Reader
-    options: dict[str, Any]  # keywords of `dprime.read`
-    grouping: dict[str, Any]
-
-    def document(self) -> dict[str, Any]:
-        options = {
-            f"no_{name}" if value is False else name: value is False or value
-            for name, value in self.options.items()
-        }
-        return {"name": self.name, "settings": {"reading": options, **self.grouping}}
+def _sheet(source: DataSource, options: Options) -> Sheet:
+    of_files = FileOptions(
+        options.sheet, options.separator, options.encoding, options.header, bool(options.skip_empty)
+    )
+    return read_sheet(source.located(), of_files)
 
 
-def discard_uploads() -> None:
-    """For a process that ends while it reads."""
-    for folder in list(_folders):
-        folder.cleanup()
+def _columns(sheet: Sheet) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "values": sheet.labels(name)[1] if sheet.levels(name) <= _MOST_VALUES else []}
+        for name in sheet.columns
+    ]
 
 
-def _harmless(name: str) -> str:
-    """A file name without folders or wildcards, short enough for any file system."""
-    plain = re.sub(r"[^\w .,+()#&=-]", "_", name).encode()[-200:].decode(errors="ignore")
-    return plain.strip(". ") or "upload"
+def _question(question: Question, source: DataSource) -> dict[str, Any]:
+    choices = [_settings_for(choice.options) | {"when": choice.when} for choice in question.choices]
+    return {"found": source.without_folder(question.found), "column": question.column, "choices": choices}
 
 
-@contextmanager
-def stored(uploads: Sequence[tuple[str, BinaryIO]]) -> Iterator[Reader]:
-    """Reads uploads from temporary files. They keep their names, which can name participants."""
-    with (temporary := TemporaryDirectory(prefix="dprime-")) as folder:
-        _folders.add(temporary)
-        paths = []
-        for name, content in uploads:
-            path = Path(folder, _harmless(name))
-            if path.exists():
-                raise InputError(f'Two of the files are called "{path.name}". Rename one.')
-            with path.open("wb") as file:
-                shutil.copyfileobj(content, file)
-            paths.append(str(path))
-        try:
-            yield lambda options, categories: read(paths, categories=categories, **options)
-        except InputError as error:
-            raise InputError(re.sub(rf"{re.escape(folder)}[/\\]?", "", str(error))) from None
+def _settings_for(options: Mapping[str, Any]) -> dict[str, Any]:
+    """In the form of the page's own settings."""
+    of_study = {name: value for name, value in options.items() if name in StudySettings.model_fields}
+    reading = Options.of({name: value for name, value in options.items() if name not in of_study})
+    return {"study": of_study, "reading": reading.given()}
 
 
-def read_tables(
-    model: Model, reader: Reader, options: dict[str, Any], request: ReadRequest
-) -> dict[str, Any]:
-    """The counts of each group, and of all together, in the categories of a model of this family."""
-    if model.family.from_categories:
-        model = model.with_options(**dict.fromkeys(model.family.sizes))
-    model, data = matched(model, reader(options, None if model.needs_categories else model.data_categories))
-    task = data.task
-    if task.has_roc and len(task.answers) > MAX_RATINGS:
-        raise InputError(
-            f"The data have {task.description}, and the explorer draws up to {MAX_RATINGS}. Use --bins."
+def _takes_any_scale(model: Model) -> bool:
+    return not model.needs_categories and model.data_categories is None
+
+
+def _page_for(data: Data, asked: ModelRequest, pages: Mapping[str, Page]) -> ModelRequest:
+    """The one in view; but data of a task of their own, such as rankings, bring their usual model."""
+    own = [] if data.task.has_roc else [name for name in data.task.usual_rivals if name in pages]
+    return ModelRequest(model=own[0]) if own and _takes_any_scale(asked.model_for_data(pages)) else asked
+
+
+def _matched(model: Model, data: Data) -> tuple[Data, dict[str, Any]]:
+    """The data in the model's categories, and the options that it takes from them."""
+    if not _takes_any_scale(model):
+        model, data = matched(model, data)
+        return data, dict(model.options)
+    _check_scale(data)
+    return as_data(data), {}  # the page finds a model for any scale
+
+
+def _check_scale(data: Data) -> None:
+    if data.confidence is not None:
+        choices = (*each("bins", [2, 3, 4]), Choice({"confidence": False}))
+        found = "Confidence comes from a slider, and a rating model needs it in bins."
+    elif data.task.has_roc and len(data.task.answers) > MAX_DRAWN_RATINGS:
+        choices = tuple(each("bins", [4, 6, 8]))
+        found = f"The data have {data.task.description}, and the explorer draws up to {MAX_DRAWN_RATINGS}."
+    else:
+        return
+    raise OpenQuestions([Question(found, choices)])
+
+
+def _check_base_rates(data: Data, settings: StudySettings) -> None:
+    if not settings.pool and (differing := base_rates(data, [*data.study.people, *data.study.columns()])):
+        column, found = differing
+        choices = (
+            Choice({"bias_by": [column]}, "that is all that it changes"),
+            Choice({"by": [column]}, "it may move sensitivity too"),
+            Choice({"pool": True}, "you accept the bias"),
         )
-    conditions = data.columns(request.conditions or ())
-    named = [name.strip() for name in request.by.split(",") if name.strip()]
-    by = [name for name in data.columns(named or data.participant) if name not in conditions]
-    data = with_study(data, by, bias_by=conditions)
-    if not request.pool and (differing := base_rates(data, by + conditions)):
-        raise _unequal_base_rates(data, *differing)
-    levels = _levels(data, conditions)
-    tables = _tables(data, by, conditions) if by else []
-    if len(tables) != 1 and (request.pool or not base_rates(data, conditions)):
-        tables[:0] = _tables(data, [], conditions)
+        found += " Summing over base rates biases the estimate of sensitivity."
+        raise OpenQuestions([Question(found, choices, column)])
+
+
+def _study(data: Data) -> dict[str, Any]:
+    """What the menus show as found, and the columns that could be conditions."""
+    roles = {role: name for name, role in data.account.roles.items()}
+    study = with_study(data).study
+    return {
+        "found": roles | {"participant": data.participant, "item": study.item},
+        "labels": dict(data.task.class_labels),
+        "participants": study.participants,
+        "items": study.items,
+        "candidates": likely_conditions(data),
+        "others": [name for name in possible_conditions(data) if name not in (data.participant, data.item)],
+        "account": data.account.sentences(),
+        "sentences": (),
+    }
+
+
+def _reading(data: Data, pool: bool) -> dict[str, Any]:
+    task, study = data.task, data.study
+    biases = _side_by_side(data)
+    by = [column for column in study.columns() if column not in biases]
+    groupings = [[], by, [*study.people, *by]]
+    if by and len(data.locate(groupings[-1])[0]) > MAX_GROUPS:
+        groupings.pop()
+    tables = [
+        table
+        for columns in dict.fromkeys(map(tuple, groupings))
+        if pool or not base_rates(data, [*columns, *biases])
+        for table in _tables(data, list(columns), biases)
+    ]
+    levels = data.locate(biases)[0]
     return {
         "ratings": len(task.answers) if task.has_roc else None,
         "categories": data.categories,
-        "options": {} if task.has_roc else dict(model.options),
-        "conditions": levels,
+        "conditions": [", ".join(map(str, row)) for row in levels.to_numpy()],
         "tables": tables,
-        "columns": [*data.account.roles, *data.rows.columns],
-        "account": [*data.account.sentences(), *data.study.sentences()],
+        "usualRivals": task.usual_rivals,
         "warnings": findings(data),
     }
 
 
-def _is_yes_no(data: Data) -> bool:
-    return data.task.has_roc and not data.task.is_rated
+def _side_by_side(data: Data) -> list[str]:
+    """The bias conditions, where one table can hold them. Otherwise each has a table of its own."""
+    biases = list(data.study.columns(BIAS))
+    is_yes_no = data.task.has_roc and not data.task.is_rated
+    are_few = len(data.locate(biases)[0]) <= MAX_CONDITIONS
+    return biases if is_yes_no and are_few and not data.study.shared.keys() & biases else []
 
 
-def _unequal_base_rates(data: Data, column: str, described: str) -> InputError:
-    own_criteria = f"give each its own criterion with --conditions {column}, " if _is_yes_no(data) else ""
-    return InputError(
-        f"{described} Summing over base rates biases the estimate of sensitivity. Step through the levels "
-        f"with --by {column}, {own_criteria}or choose --pool to sum all the same."
-    )
+def group_name(labels: Mapping[str, Any]) -> str:
+    return ", ".join(f"{column} {value}" for column, value in labels.items()) or "All data, summed"
 
 
-def _levels(data: Data, conditions: list[str]) -> list[str]:
-    if not conditions:
-        return [""]
-    levels = data.locate(conditions)[0].iloc[:, 0]
-    if not _is_yes_no(data):
-        raise InputError(
-            "--conditions is for yes/no answers. Step through other data's conditions with --by."
-        )
-    if shared := data.study.shared.get(conditions[0]):
-        raise InputError(
-            f'The levels of "{conditions[0]}" share one set of {listing(shared)} trials, and so one '
-            f"criterion. Step through them with --by {conditions[0]}."
-        )
-    if len(levels) > MAX_CONDITIONS:
-        raise InputError(
-            f'Column "{conditions[0]}" has {len(levels):,} levels; --conditions takes up to {MAX_CONDITIONS}.'
-        )
-    return [str(level) for level in levels]
-
-
-def _tables(data: Data, by: list[str], conditions: list[str]) -> list[dict[str, Any]]:
-    (groups, group), (levels, level) = data.locate(by), data.locate(conditions)
+def _tables(data: Data, by: list[str], biases: list[str]) -> list[dict[str, Any]]:
+    (groups, group), (levels, level) = data.locate(by), data.locate(biases)
     if len(groups) > MAX_GROUPS:
-        raise InputError(f"--by makes {len(groups):,} groups; the explorer takes up to {MAX_GROUPS:,}.")
+        raise InputError(f"The data have {len(groups):,} groups; the explorer takes up to {MAX_GROUPS:,}.")
     counts = np.zeros((len(groups), len(levels), len(data.categories)), np.int64)
     np.add.at(counts, (group, level, data.category), data.count)
     counts = data.with_shared(groups, counts.swapaxes(0, 1)).swapaxes(0, 1)
-    labels = [
-        ", ".join(f"{column} {value}" for column, value in zip(by, row, strict=True))
-        for row in groups.itertuples(index=False)
-    ]
-    summed = data.summed_over(by + conditions)
+    summed = data.summed_over(by + biases)
+    about = {
+        "summed": f"Summed over {listing(summed)}." if summed else "",
+        "sumsPeople": bool(pooled_columns(data, by + biases)),
+    }
     return [
-        {"label": label, "counts": table, "summed": f"Summed over {listing(summed)}." if summed else ""}
-        for label, table in zip(labels if by else ["All data, summed"], counts.tolist(), strict=True)
+        {"label": group_name(labels), "group": labels, "counts": table} | about
+        for labels, table in zip(groups.astype(str).to_dict("records") or [{}], counts.tolist(), strict=True)
     ]

@@ -15,6 +15,7 @@ from dprime.explorer.bundles import bundle, bundle_names
 from dprime.explorer.graphs import GraphWriter
 from dprime.explorer.pages import LESSONS, RIVAL, Page
 from dprime.models.registry import FAMILIES
+from dprime.tasks.columns import STIMULUS
 
 STATIC = Path(__file__).parent / "static"
 _CATALOGUE = "catalogue.json"
@@ -39,6 +40,7 @@ def catalogue(pages: Mapping[str, Page], server: Mapping[str, Any] | None = None
         "pages": [page.document() for page in pages.values()],
         "rival": {"page": RIVAL, "options": dict(FAMILIES[RIVAL]().options)},
         "tabs": list(LESSONS),
+        "classWords": STIMULUS.words,
         "normal": normal.document() | {"outputs": outputs},
         "server": server,
     }

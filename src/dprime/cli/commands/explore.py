@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
-from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dprime.cli.data_options import FLAGS, READING, REPEATABLE, Source, with_data
+from dprime.cli.data_options import Source, with_data
+from dprime.cli.design_options import StrengthByOption
 from dprime.cli.model_options import (
     DistOption,
     ModelOption,
@@ -19,27 +19,17 @@ from dprime.cli.model_options import (
     ThresholdTypeOption,
     chosen_model,
 )
-from dprime.errors import InputError, listing
+from dprime.errors import InputError
 
 if TYPE_CHECKING:
-    from dprime.explorer.reading import DataOption, Opening
+    from dprime.explorer.answers import Opening
 
 
-def data_options() -> list[DataOption]:
-    """The command line's own, for the page's dialog."""
-    from dprime.explorer.reading import DataOption
-
-    return [
-        *(DataOption("text", name, text, word) for name, word, text in READING),
-        *(DataOption("list", name, text, word) for name, word, text in REPEATABLE),
-        *(DataOption("flag", name, text) for name, text in FLAGS),
-    ]
-
-
-def opening(source: Source, **grouping: Any) -> Opening | None:
+def opening(source: Source, **study: Any) -> Opening | None:
     """Refuses at once what no data option could mend."""
     from dprime.data.tables.files import find_files
-    from dprime.explorer.reading import Opening
+    from dprime.explorer.answers import Opening
+    from dprime.explorer.sources import DataSource
 
     if not source.given:
         return None
@@ -48,15 +38,9 @@ def opening(source: Source, **grouping: Any) -> Opening | None:
             "The explorer reads its data more than once, so it needs a file, not standard input."
         )
     if source.counts:
-        source.read()
-    else:
-        find_files(source.paths)
-    return Opening(
-        "Counts" if source.counts else listing([Path(path).name for path in source.paths], 3),
-        lambda options, categories: replace(source, options=options).read(categories),
-        source.options,
-        grouping,
-    )
+        return Opening(DataSource(source.read()), study)
+    find_files(source.paths)
+    return Opening(DataSource(list(source.paths)), {"reading": source.options, **study})
 
 
 @with_data
@@ -68,16 +52,18 @@ def explore(
     option: ModelSettingOption = None,
     by: Annotated[
         list[str] | None,
+        typer.Option(metavar="COL", help="A condition, whose levels can be stepped through. Repeatable."),
+    ] = None,
+    bias_by: Annotated[
+        list[str] | None,
         typer.Option(
-            metavar="COL", help="Step through this column's levels, not the participants. Repeatable."
+            "--bias-by",
+            "--conditions",
+            metavar="COL",
+            help="It moves only the response bias. With yes/no answers, one table holds its levels.",
         ),
     ] = None,
-    conditions: Annotated[
-        str,
-        typer.Option(
-            metavar="COL", help="For yes/no data: give each level of this column its own criterion."
-        ),
-    ] = "",
+    strength_by: StrengthByOption = None,
     pool: Annotated[bool, typer.Option("--pool", help="Sum over a column of unequal base rates.")] = False,
     port: Annotated[
         int | None,
@@ -104,15 +90,17 @@ def explore(
         print(f"Wrote {export}. Put it on any web host.", file=sys.stderr)
         return
 
-    import webbrowser
-
     from dprime.explorer import app, server
 
-    data = opening(source, by=",".join(by or ()), conditions=conditions, pool=pool)
-    running = server.server_for(app.create_app(pages.pages(chosen, model), data_options(), data))
+    data = opening(source, by=by or [], bias_by=bias_by or [], strength_by=strength_by or [], pool=pool)
+    offered = pages.pages(chosen, model)
     with server.listen(port) as listener, suppress(KeyboardInterrupt):
+        # An open page can go on only with a server on its own port.
+        taken = server.port_of(listener)
+        own_port = [] if taken == (port or server.USUAL_PORT) else ["--port", str(taken)]
+        restart = shlex.join(["dprime", *sys.argv[1:], *own_port])
+        running = server.server_for(app.create_app(offered, data, restart))
         print(f"The explorer is at {server.address(listener)} (Ctrl-C stops it).", flush=True)
         if not no_browser:
-            # A thread, because a browser that runs in the terminal would block the server that it waits for.
-            Thread(target=webbrowser.open, args=[server.address(listener)], daemon=True).start()
+            server.show_in_browser(listener)
         running.run([listener])

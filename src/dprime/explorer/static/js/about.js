@@ -2,13 +2,14 @@
 
 import { byId, h, patch } from "./dom.js";
 import { rememberLast } from "./math/arrays.js";
+import { request } from "./state/server.js";
 import { reporting, state } from "./state/store.js";
 
 const showLesson = rememberLast(
   reporting(async (file) => {
     byId("lesson").replaceChildren();
     if (!file) return;
-    const html = await (await fetch(`lessons/${file}`)).text();
+    const html = await (await request(`lessons/${file}`)).text();
     const { body } = new DOMParser().parseFromString(html, "text/html");
     if (state.model.page.lesson === file) byId("lesson").replaceChildren(...body.childNodes);
   }),

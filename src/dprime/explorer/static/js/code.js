@@ -3,7 +3,7 @@
 import { h, steady } from "./dom.js";
 import { exact, fixed } from "./format.js";
 import { trialsOfEach } from "./math/sample.js";
-import { fitPlan } from "./state/fitting.js";
+import { fitPlan, restrictionTexts } from "./state/fitting.js";
 import { filled } from "./state/tables.js";
 
 /** A JSON string is a Python string too, so a user's names stay text. */
@@ -49,6 +49,7 @@ function predictionLines({ model, values, thresholds, means, area }) {
   const isOne = values.length === 1;
   return [
     "probabilities = model.probabilities(**values)",
+    "print(probabilities)",
     ...(thresholds ? giving("thresholds = model.thresholds(**values)", isOne && thresholds[0]) : []),
     ...(model.ratings > 2 ? giving("mean_ratings = model.mean_rating(**values)", means[0]) : []),
     ...(model.roc ? giving("area = model.area(**values)", isOne && [area], 3) : []),
@@ -81,9 +82,13 @@ function dataLines({ model, values }) {
   ];
 }
 
-const fitArguments = ({ freed, varying, held }) => ({
-  formulas: [...freed.map((name) => `${name} ~ 1`), ...varying.map((name) => `${name} ~ 0 + C(condition)`)],
-  restrict: Object.entries(held).map(([name, value]) => `${name} = ${exact(value)}`),
+const fitArguments = ({ freed, varying, held, equal }) => ({
+  formulas: [
+    ...(varying.length ? ["* ~ 1"] : []),
+    ...freed.map((name) => `${name} ~ 1`),
+    ...varying.map((name) => `${name} ~ 0 + C(condition)`),
+  ],
+  restrict: restrictionTexts({ held, equal }),
 });
 
 export function pythonCode(scene) {
@@ -102,6 +107,9 @@ export function pythonCode(scene) {
       scene.goodness && [scene.goodness.loglik],
     ),
     "",
+    ...(scene.fit?.pooled_over.length
+      ? ["# For the page's intervals and p, pass the file in place of these sums"]
+      : []),
     ...dataLines(scene),
     ...call("fit = dp.fit", [
       "model",

@@ -33,6 +33,12 @@ export function steady(describe) {
 
 export const byId = (id) => document.getElementById(id);
 
+export function saveAs(blob, name) {
+  const address = URL.createObjectURL(blob);
+  Object.assign(document.createElement("a"), { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 10_000);
+}
+
 /** Makes the children of `parent` match the descriptions. */
 export function patch(parent, descriptions) {
   let node = parent.firstChild;
@@ -81,7 +87,7 @@ function patchElement(parent, node, description) {
 
 function assign(node, name, value) {
   if (name === "key") return;
-  if (name === "value") {
+  if (name === "value" && node.tagName !== "PROGRESS") {
     const beingTyped = node === document.activeElement && node.value !== "" && value !== "";
     if (!beingTyped || Number(node.value) !== Number(value)) node.value = value ?? "";
   } else if (name.startsWith("on") || name === "checked") node[name] = value;

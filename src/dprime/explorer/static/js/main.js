@@ -1,70 +1,59 @@
 // Starts the page: loads the catalogue, follows the link, and connects the fixed controls.
 
-import { listenForData } from "./controls/data.js";
+import { listenForData } from "./controls/arrivals.js";
 import { copy } from "./controls/fields.js";
 import { byId } from "./dom.js";
+import { startHistory, writeAddress } from "./history.js";
 import { loadModel } from "./math/model.js";
 import { zScore } from "./math/normal.js";
 import { watchPanels } from "./panels/panels.js";
-import { readFile } from "./state/data.js";
-import { fromFragment, toFragment } from "./state/link.js";
-import { pageNamed, reset, togglePin } from "./state/settings.js";
+import { clearData } from "./state/data.js";
+import { openStartingData } from "./state/files.js";
+import { togglePin } from "./state/fitting.js";
+import { request } from "./state/server.js";
+import { pageNamed, reset } from "./state/settings.js";
 import { reporting, state, subscribe, update } from "./state/store.js";
 import { redraw } from "./view.js";
 
-const ADDRESS_DELAY = 200; // milliseconds; browsers refuse a page that rewrites its address at every step of a drag
-
-let addressTimer;
-
-function writeAddress() {
-  clearTimeout(addressTimer);
-  history.replaceState(null, "", toFragment());
-  return location.href;
-}
-
-async function followLink() {
-  clearTimeout(addressTimer);
-  const fallback = async (error) => ({
-    ...(await fromFragment("")),
-    notice: `The link cannot be shown. ${error.message}`,
-  });
-  update({
-    ...(await fromFragment(location.hash).catch(fallback)),
-    file: state.file && { ...state.file, shown: null },
-  });
-}
+const root = document.documentElement;
 
 function toggleTheme() {
-  const isDark = getComputedStyle(document.documentElement).colorScheme === "dark";
-  document.documentElement.dataset.theme = isDark ? "light" : "dark";
+  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+  localStorage.theme = root.dataset.theme;
+}
+
+async function recallTheme() {
+  root.dataset.theme = localStorage.theme ?? "";
 }
 
 function connectControls() {
   byId("reset").onclick = reset;
   byId("pin").onclick = togglePin;
-  byId("theme").onclick = toggleTheme;
+  byId("clear").onclick = clearData;
+  byId("restrict").onclick = () => {
+    byId("restrictions").showModal();
+    redraw(state);
+    byId("equal-0").focus();
+  };
+  byId("theme").onclick = reporting(toggleTheme);
   byId("z-scale").onchange = ({ target }) => update({ zScale: target.checked });
   byId("copy-link").onclick = reporting(({ target }) => copy(target, writeAddress()));
   byId("copy-code").onclick = reporting(({ target }) => copy(target, byId("code").textContent));
-  window.onhashchange = reporting(followLink);
   listenForData();
   watchPanels(() => redraw(state));
-  subscribe(() => {
-    clearTimeout(addressTimer);
-    addressTimer = setTimeout(writeAddress, ADDRESS_DELAY);
-  });
 }
 
 async function start() {
-  const catalogue = await (await fetch("catalogue.json")).json();
+  const hasLink = Boolean(location.hash);
+  const catalogue = await (await request("catalogue.json")).json();
   update({ catalogue, z: zScore(catalogue.normal) });
   update({ rival: await loadModel(pageNamed(catalogue.rival.page), catalogue.rival.options) });
-  await followLink();
+  await startHistory();
   connectControls();
-  const linkHasCounts = [...state.tables.values()].some(Boolean);
-  if (catalogue.server?.data) await readFile([], catalogue.server.data.settings, linkHasCounts);
+  if (catalogue.server?.data) await openStartingData(hasLink);
   document.body.classList.remove("loading");
 }
 
+recallTheme().catch(() => {}); // a browser may forbid storage
 subscribe(redraw);
 reporting(start)();

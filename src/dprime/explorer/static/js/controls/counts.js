@@ -3,19 +3,13 @@
 import { h } from "../dom.js";
 import { range } from "../math/arrays.js";
 import { shortName } from "../panels/category-bars.js";
-import { setCount, showsReading } from "../state/data.js";
-import { update } from "../state/store.js";
-import { COUNT_RULE, countIn, rowsOf } from "../state/tables.js";
-import { flagMessage } from "./fields.js";
+import { setCounts } from "../state/data.js";
+import { COUNT_RULE, countIn, groupInView, isMistyped, rowsOf } from "../state/tables.js";
 
-function cell({ table, flag }, condition, place, name) {
-  const key = `count ${condition} ${place}`;
-  const flagged = flag?.key === key;
-  const oninput = ({ target: { value } }) => {
-    const count = countIn(value);
-    if (count === undefined) update({ flag: { key, text: value, message: `${COUNT_RULE} Not applied.` } });
-    else setCount(condition, place, count);
-  };
+function cell({ table }, condition, place, name) {
+  const count = table?.[condition][place] ?? "";
+  const oninput = ({ target: { value } }) =>
+    setCounts(condition, [place, countIn(value) === undefined ? value : countIn(value)]);
   return h(
     "td",
     null,
@@ -24,9 +18,11 @@ function cell({ table, flag }, condition, place, name) {
       inputmode: "numeric",
       autocomplete: "off",
       placeholder: table && "0",
-      value: flagged ? flag.text : String(table?.[condition][place] ?? ""),
+      value: String(count),
+      "data-cell": `${condition} ${place}`,
       "aria-label": name,
-      "aria-invalid": flagged && "true",
+      "aria-invalid": isMistyped(count) && "true",
+      "aria-describedby": isMistyped(count) && "count-flag",
       oninput,
     }),
   );
@@ -46,7 +42,7 @@ const heading = (names) =>
 
 /** With several bias conditions, each has one line of four counts. */
 function conditionLines(scene, rows) {
-  const labels = showsReading(scene) && scene.file.shown !== null ? scene.file.reading.conditions : [];
+  const labels = groupInView(scene) ? scene.file.reading.conditions : [];
   const names = ["hits", "misses", "false al.", "corr. rej."];
   const lines = scene.values.map((_, condition) => {
     const places = rows.filter((row) => row.condition === condition).flatMap((row) => row.places);
@@ -89,9 +85,14 @@ function treeLines(scene, rows) {
 export function counts(scene) {
   const rows = rowsOf(scene.model, scene.values.length);
   const lines = scene.values.length > 1 ? conditionLines(scene, rows) : treeLines(scene, rows);
-  const key = scene.flag?.key.startsWith("count ") ? scene.flag.key : "";
+  const mistyped = !scene.observed && scene.table?.flat().find(isMistyped);
   return [
     h("div", { class: "counts" }, h("table", { "aria-label": "Counts" }, h("tbody", null, lines))),
-    flagMessage(scene.flag, key),
+    mistyped &&
+      h(
+        "p",
+        { id: "count-flag", class: "flag", role: "alert" },
+        `“${mistyped}” is not a count. ${COUNT_RULE}`,
+      ),
   ];
 }

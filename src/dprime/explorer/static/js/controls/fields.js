@@ -32,16 +32,21 @@ export function numberBox(flag, key, value, apply, attributes) {
 export const flagMessage = (flag, key) =>
   flag?.key === key && h("p", { id: "flag", class: "flag", role: "alert" }, flag.message);
 
-/** `choices` are [value, label]. */
+/** The space tells null from the text "null", which is an answer in some files. */
+export const keyOf = (value) => (typeof value === "object" ? ` ${JSON.stringify(value)}` : String(value));
+
+/** `choices` are [value, label], and perhaps a reason why the value cannot be chosen. */
 export function menu(attributes, choices, chosen, choose) {
   return h(
     "select",
     {
       ...attributes,
-      value: String(chosen),
+      value: keyOf(chosen),
       onchange: ({ target }) => choose(choices[target.selectedIndex][0]),
     },
-    choices.map(([value, label]) => h("option", { value: String(value) }, label)),
+    choices.map(([value, label, refusal]) =>
+      h("option", { value: keyOf(value), disabled: Boolean(refusal), title: refusal }, label),
+    ),
   );
 }
 
@@ -50,6 +55,23 @@ export const button = (label, onclick, attributes) =>
 
 export const field = (id, label, control, attributes) =>
   h("div", { class: "field", ...attributes }, h("label", { for: id }, label), control);
+
+export const hint = (...parts) => h("p", { class: "hint" }, parts);
+
+export const problem = (text) => h("p", { class: "flag", role: "alert" }, text);
+
+export const notes = (texts) => texts.map((text) => h("p", { class: "note" }, text));
+
+const STATUSES = {
+  ok: "✓ Converged",
+  boundary: "⚠ On a boundary",
+  no_finite_estimate: "⚠ No finite estimate",
+  not_identified: "⚠ Not identified",
+  not_converged: "⚠ Not converged",
+};
+
+export const statusMark = (status, attributes) =>
+  h("strong", { class: status === "ok" ? "good" : "doubtful", ...attributes }, STATUSES[status] ?? status);
 
 /** Copies text, and says so on the button for a moment. */
 export async function copy(source, text) {

@@ -6,8 +6,10 @@ import { trialsOfEach } from "../math/sample.js";
 import { setTable } from "../state/data.js";
 import { scene } from "../state/prediction.js";
 import { MAX_TRIALS } from "../state/settings.js";
-import { state, update } from "../state/store.js";
+import { state, undoable, update } from "../state/store.js";
 import { button, flagMessage, numberBox } from "./fields.js";
+
+const useSample = undoable(() => setTable(scene(state).sample));
 
 function setTrials(trials) {
   if (Number.isInteger(trials) && trials >= 2 && trials <= MAX_TRIALS)
@@ -40,7 +42,7 @@ export function simulation({ model, values, simulating, trials, seed, flag }) {
       "div",
       { class: "line halves" },
       button("New sample", () => update({ simulating: true, seed: seed + (simulating ? 1 : 0) })),
-      button("Use as data", () => setTable(scene(state).sample), { disabled: !simulating }),
+      button("Use as data", useSample, { disabled: !simulating }),
     ),
   ];
 }

@@ -3,20 +3,29 @@
 import { h } from "../dom.js";
 import { fixed, rounded, subscript } from "../format.js";
 import { clamp } from "../math/arrays.js";
-import { THRESHOLD_RANGE, withThresholds } from "../math/placement.js";
-import { canBeFixed, estimateName } from "../state/fitting.js";
-import { moveThreshold, objection, setParameters, toggleFixed } from "../state/settings.js";
+import { withThresholds } from "../math/placement.js";
+import { estimateName } from "../state/fitting.js";
+import {
+  canBeFixed,
+  indexOf,
+  leaderOf,
+  moveThreshold,
+  objection,
+  setParameters,
+  toggleFixed,
+} from "../state/settings.js";
 import { update } from "../state/store.js";
 import { flagMessage, numberBox } from "./fields.js";
 
 function parameterSliders(scene, parameter, index) {
   const { name, meaning, slider, isLogScale, mapsResponses } = parameter;
   const own = mapsResponses ? scene.values : [scene.values[0]];
+  const leader = leaderOf(scene, name);
   return own.map((row, condition) => {
-    const slide = (value) => setParameters(condition, [index, value]);
+    const slide = (value) => setParameters(condition, [leader ? indexOf(scene.model, leader) : index, value]);
     return {
       name: own.length > 1 ? `${name} ${condition + 1}` : name,
-      label: own.length > 1 ? name + subscript(condition + 1) : name,
+      label: own.length > 1 ? name + subscript(condition + 1) : leader ? `${name} = ${leader}` : name,
       meaning,
       limits: slider,
       isLogScale,
@@ -24,12 +33,12 @@ function parameterSliders(scene, parameter, index) {
       slide,
       type: (value) => objection(parameter, value) ?? slide(value),
       estimate: scene.fit?.estimates[estimateName(parameter, condition, scene.values.length)],
-      lock: canBeFixed(scene, index) && name,
+      lock: !leader && canBeFixed(scene, index) && name,
     };
   });
 }
 
-function thresholdSliders({ model, values, thresholds: [positions], fit }) {
+function thresholdSliders({ model, values, thresholds: [positions], reach, fit }) {
   const type = (index) => (position) => {
     const [below, above] = [positions[index - 1], positions[index + 1]];
     if (!(Math.abs(position) <= 100)) return `Threshold ${index + 1} must be a number between −100 and 100.`;
@@ -44,9 +53,9 @@ function thresholdSliders({ model, values, thresholds: [positions], fit }) {
     name: `threshold ${index + 1}`,
     label: `t${subscript(index + 1)}`,
     meaning: `between ratings ${index + 1} and ${index + 2}`,
-    limits: THRESHOLD_RANGE,
+    limits: reach,
     value,
-    slide: (position) => moveThreshold(0, index, position),
+    slide: (position) => moveThreshold(0, index, position, reach),
     type: type(index),
     estimate: fit?.threshold_estimates[`threshold${index + 1}`],
   }));

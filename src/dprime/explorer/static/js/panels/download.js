@@ -1,5 +1,7 @@
 // A panel as an SVG file that needs no style sheet.
 
+import { saveAs } from "../dom.js";
+
 const STYLES = [
   "fill",
   "fill-opacity",
@@ -38,8 +40,5 @@ function standalone(svg) {
   return new XMLSerializer().serializeToString(copy);
 }
 
-export function download(svg, name) {
-  const address = URL.createObjectURL(new Blob([standalone(svg)], { type: "image/svg+xml" }));
-  Object.assign(document.createElement("a"), { href: address, download: `${name}.svg` }).click();
-  setTimeout(() => URL.revokeObjectURL(address), 10_000);
-}
+export const download = (svg, name) =>
+  saveAs(new Blob([standalone(svg)], { type: "image/svg+xml" }), `${name}.svg`);

@@ -2,7 +2,7 @@
 
 import { fixed, rounded, subscript } from "../format.js";
 import { clamp, indexOfLargest, linspace, range, rememberLast, sum } from "../math/arrays.js";
-import { THRESHOLD_RANGE } from "../math/placement.js";
+import { AXIS_MARGIN } from "../state/prediction.js";
 import { moveThreshold } from "../state/settings.js";
 import {
   KEYS,
@@ -32,17 +32,8 @@ const STEPS = {
 };
 const REACH = 22; // how near a pointer must come to take hold of a threshold
 const GRIP = 18;
-const SURVEYED = linspace([-12, 20], 161);
 
 let held = null;
-
-/** The range of the threshold sliders, widened to hold both distributions. */
-function extent(model, values) {
-  const heights = model.densities(values, SURVEYED);
-  const peaks = heights.map((curve) => Math.max(...curve));
-  const visible = SURVEYED.filter((_, i) => heights.some((curve, side) => curve[i] > peaks[side] * 0.05));
-  return [Math.min(THRESHOLD_RANGE[0] - 0.3, ...visible), Math.max(THRESHOLD_RANGE[1] + 0.3, ...visible)];
-}
 
 const placesBetween = rememberLast((from, to) => linspace([from, to], 181));
 
@@ -81,19 +72,19 @@ function gripPlaces(pixels, x) {
   return places;
 }
 
-function handle({ condition, index, position, name, label, pixel }, grip, base, top) {
+function handle({ condition, index, position, name, label, pixel, reach }, grip, base, top) {
   const onkeydown = (event) => {
     if (!(event.key in STEPS)) return;
     event.preventDefault();
-    moveThreshold(condition, index, rounded(position + STEPS[event.key] / (event.shiftKey ? 5 : 1)));
+    moveThreshold(condition, index, rounded(position + STEPS[event.key] / (event.shiftKey ? 5 : 1)), reach);
   };
   const attributes = {
     class: "handle",
     role: "slider",
     tabindex: 0,
     "aria-label": `${name} on the evidence axis`,
-    "aria-valuemin": THRESHOLD_RANGE[0],
-    "aria-valuemax": THRESHOLD_RANGE[1],
+    "aria-valuemin": reach[0],
+    "aria-valuemax": reach[1],
     "aria-valuenow": rounded(clamp(position, [-99, 99])),
     onkeydown,
   };
@@ -120,7 +111,7 @@ function answers(model, thresholds, x, level) {
 }
 
 export function evidence(scene, { width, height }) {
-  const { model, values, thresholds } = scene;
+  const { model, values, thresholds, reach } = scene;
   const several = values.length > 1;
   const key = legend(
     [
@@ -132,13 +123,13 @@ export function evidence(scene, { width, height }) {
     width,
   );
   const [top, base] = [key.bottom + 24, height - 38];
-  const x = scale(extent(model, values[0]), [10, width - 10]);
+  const x = scale([reach[0] - AXIS_MARGIN, reach[1] + AXIS_MARGIN], [10, width - 10]);
   const handles = (thresholds ?? []).flatMap((positions, condition) =>
     positions.map((position, index) => {
       const number = several ? condition + 1 : index + 1;
       const name = model.ratings === 2 ? `criterion${several ? ` ${number}` : ""}` : `threshold ${number}`;
       const label = model.ratings === 2 ? `c${several ? subscript(number) : ""}` : `t${subscript(number)}`;
-      return { condition, index, position, name, label, pixel: x(clamp(position, [x.from, x.to])) };
+      return { condition, index, position, name, label, reach, pixel: x(clamp(position, [x.from, x.to])) };
     }),
   );
   const grips = gripPlaces(
@@ -165,8 +156,9 @@ export function evidence(scene, { width, height }) {
         event.currentTarget.querySelectorAll(".handle")[nearest].focus({ preventScroll: true });
       },
       onpointermove(event) {
-        if (held)
-          moveThreshold(held.condition, held.index, rounded(held.x.invert(pointerAt(event).x + held.offset)));
+        if (!held) return;
+        const position = rounded(held.x.invert(pointerAt(event).x + held.offset));
+        moveThreshold(held.condition, held.index, position, held.reach);
       },
       onlostpointercapture(event) {
         if (event.target === event.currentTarget) held = null;

@@ -4,7 +4,7 @@ import { fixed, rounded } from "../format.js";
 import { clamp, rememberLast } from "../math/arrays.js";
 import { kernel } from "../math/counts.js";
 import { regionAbove, survey } from "../math/surface.js";
-import { setParameters } from "../state/settings.js";
+import { indexOf, leaderOf, setParameters } from "../state/settings.js";
 import {
   bottomAxis,
   box,
@@ -23,19 +23,23 @@ const DROPS = [64, 32, 16, 8, 3, 1]; // contours, below the maximum; 3 bounds th
 const BUDGET = 2e7; // operations for the grid, which is coarser for a model that integrates
 
 /** The indices of the two parameters, or null where there is no surface to draw. */
-export function surfaceAxes({ model, values, fixed: fixedNames, observed }) {
-  const free = model.parameters.flatMap(({ name }, index) => (fixedNames.includes(name) ? [] : [index]));
-  return observed && values.length === 1 && free.length === 2 ? free : null;
+export function surfaceAxes(scene) {
+  if (!scene.observed || scene.values.length > 1) return null;
+  const isFree = (name) => !scene.fixed.includes(name) && !leaderOf(scene, name);
+  const free = scene.model.parameters.flatMap(({ name }, index) => (isFree(name) ? [index] : []));
+  return free.length === 2 ? free : null;
 }
 
 const along = ([lowest, highest], share) => lowest + share * (highest - lowest);
 
-const landscape = rememberLast((model, observed, first, second, othersAsText) => {
+const landscape = rememberLast((model, observed, tied, first, second, othersAsText) => {
   const values = JSON.parse(othersAsText);
+  const ties = Object.entries(tied).map((names) => names.map((name) => indexOf(model, name)));
   const { grid, peak } = survey(
     ([x, y]) => {
       values[first] = along(model.parameters[first].slider, x);
       values[second] = along(model.parameters[second].slider, y);
+      for (const [follower, leader] of ties) values[follower] = values[leader];
       return kernel(observed, [model.probabilities(values)]);
     },
     Math.round(clamp(Math.sqrt(BUDGET / model.probabilities.cost), [25, 71])),
@@ -53,6 +57,13 @@ const contours = rememberLast(({ regions }, left, right, bottom, top) => {
   );
 });
 
+/** The way to the maximum, if the highest point lies on an edge beyond which the parameter goes on. */
+function beyondPlot({ name, slider, bounds }, share) {
+  const end = Math.round(share);
+  const goesOn = Math.abs(share - end) < 1e-6 && slider[end] !== bounds[end];
+  return goesOn ? [`${end ? "higher" : "lower"} ${name}`] : [];
+}
+
 const cross = (x, y) => path("maximum", `M${x - 4} ${y - 4}l8 8m0 -8l-8 8`);
 
 export function likelihood(scene, { width, height }) {
@@ -63,8 +74,10 @@ export function likelihood(scene, { width, height }) {
   } = scene;
   const axes = surfaceAxes(scene);
   const [across, up] = axes.map((index) => model.parameters[index]);
-  const others = JSON.stringify(values.map((value, index) => (axes.includes(index) ? 0 : value)));
-  const surface = landscape(model, observed, ...axes, others);
+  const others = JSON.stringify(
+    values.map((value, i) => (scene.fixed.includes(model.parameters[i].name) ? value : 0)),
+  );
+  const surface = landscape(model, observed, scene.tied, ...axes, others);
   const best = [across, up].map(({ slider }, axis) => along(slider, surface.peak.point[axis]));
   const key = legend(
     [
@@ -76,7 +89,10 @@ export function likelihood(scene, { width, height }) {
     width - 10,
   );
   const [x, y] = [scale(across.slider, [46, width - 14]), scale(up.slider, [height - 56, key.bottom + 12])];
-  const caption = `Maximum ${fixed(surface.peak.value)} at ${across.name} ${fixed(best[0], 3)}, ${up.name} ${fixed(best[1], 3)}`;
+  const beyond = [across, up].flatMap((parameter, axis) => beyondPlot(parameter, surface.peak.point[axis]));
+  const caption = beyond.length
+    ? `Maximum off the plot, towards ${beyond.join(" and ")}`
+    : `Maximum ${fixed(surface.peak.value)} at ${across.name} ${fixed(best[0], 3)}, ${up.name} ${fixed(best[1], 3)}`;
   const follow = (event) => {
     const pointer = pointerAt(event);
     const chosen = [clamp(x.invert(pointer.x), across.slider), clamp(y.invert(pointer.y), up.slider)];
@@ -98,7 +114,7 @@ export function likelihood(scene, { width, height }) {
       contours(surface, x.start, x.end, y.start, y.end),
       box("outline", x.start, y.end, x.end - x.start, y.start - y.end),
       circle("point", x(clamp(values[axes[0]], across.slider)), y(clamp(values[axes[1]], up.slider)), 5),
-      cross(x(best[0]), y(best[1])),
+      !beyond.length && cross(x(best[0]), y(best[1])),
       text("value middle", width / 2, height - 6, caption),
     ],
   };

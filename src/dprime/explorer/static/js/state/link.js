@@ -4,6 +4,8 @@ import { exact } from "../format.js";
 import { range } from "../math/arrays.js";
 import { loadModel } from "../math/model.js";
 import { withThresholds } from "../math/placement.js";
+import { BLANK_STUDY } from "./files.js";
+import { isPinStale } from "./fitting.js";
 import {
   MAX_CONDITIONS,
   MAX_TRIALS,
@@ -13,11 +15,15 @@ import {
   startingOptions,
   startingValues,
   takesConditions,
+  withTies,
 } from "./settings.js";
 import { state } from "./store.js";
-import { countIn, fromTypedOrder, inTypedOrder, tableOf, withTable } from "./tables.js";
+import { BLANK_RIVAL } from "./study.js";
+import { countIn, fromTypedOrder, inTypedOrder, isMistyped, tableOf, withTable } from "./tables.js";
 
-function modelFields({ model, values }) {
+const MISTYPED = "?";
+
+function modelFields({ model, values, fixed, tied }) {
   const fields = [["model", model.page.id], ...Object.entries(model.options)];
   if (values.length > 1) fields.push(["conditions", values.length]);
   const thresholds = model.hasThresholdSliders && model.thresholds(values[0]);
@@ -28,18 +34,41 @@ function modelFields({ model, values }) {
     if (byPosition && model.placing.includes(index)) return;
     fields.push([`p.${name}`, (mapsResponses ? values : [values[0]]).map((row) => exact(row[index]))]);
   });
-  return byPosition ? [...fields, ["thresholds", thresholds.map(exact)]] : fields;
+  if (byPosition) fields.push(["thresholds", thresholds.map(exact)]);
+  if (String(fixed) !== String(startingFixed(model))) fields.push(["fixed", fixed]);
+  if (Object.keys(tied).length) fields.push(["equal", Object.entries(tied).map((names) => names.join(":"))]);
+  return fields;
+}
+
+/** Without the parts that are as in the blank one. */
+const brief = (value, blank) =>
+  Object.fromEntries(
+    Object.entries(value).filter(([key, part]) => JSON.stringify(part) !== JSON.stringify(blank[key])),
+  );
+
+function studyFields({ view, study, group, rivals, hierarchical }) {
+  return [
+    view === "study" && ["view", view],
+    study && ["study", JSON.stringify(brief(study, BLANK_STUDY))],
+    group !== null && ["group", group],
+    rivals.length > 0 && ["rivals", JSON.stringify(rivals.map((rival) => brief(rival, BLANK_RIVAL)))],
+    hierarchical !== true && [
+      "hierarchical",
+      JSON.stringify(hierarchical && brief(hierarchical, BLANK_RIVAL)),
+    ],
+  ].filter(Boolean);
 }
 
 export function toFragment() {
-  const { model, fixed, simulating, trials, seed, zScale, pinned } = state;
-  const fields = modelFields(state);
+  const { model, simulating, trials, seed, zScale, pinned } = state;
+  const fields = [...modelFields(state), ...studyFields(state)];
   const table = tableOf(state);
-  if (String(fixed) !== String(startingFixed(model))) fields.push(["fixed", fixed]);
   if (simulating) fields.push(["trials", trials], ["seed", seed]);
   if (zScale) fields.push(["z", 1]);
-  if (table !== model.page.example) fields.push(["counts", table ? inTypedOrder(model, table) : ""]);
+  const cells = table ? inTypedOrder(model, table).map((cell) => (isMistyped(cell) ? MISTYPED : cell)) : "";
+  if (table !== model.page.example) fields.push(["counts", cells]);
   if (pinned) fields.push(...modelFields(pinned).map(([name, value]) => [`pin.${name}`, value]));
+  if (pinned?.fittedTo) fields.push(["pin.fitted", isPinStale(pinned, table) ? 0 : 1]);
   return `#${new URLSearchParams(fields).toString().replaceAll("%2C", ",")}`;
 }
 
@@ -81,38 +110,87 @@ async function readModel(read, defaultPage) {
       ? withThresholds(model, values[0], numbers(text))
       : null;
   values[0] = read("thresholds", place, values[0]);
-  return { model, values };
+  const names = model.parameters.map(({ name }) => name);
+  const among = (text) => names.filter((name) => text.split(",").includes(name));
+  const pairs = (text) => Object.fromEntries(text.split(",").map((pair) => pair.split(":")));
+  const [fixed, tied] = [read("fixed", among, startingFixed(model)), read("equal", pairs, {})];
+  return withTies({ model, values, fixed, tied });
 }
 
-/** The changes to the state that a fragment asks for. */
+const fromJson = (parse) => (text) => {
+  try {
+    return parse(JSON.parse(text));
+  } catch {
+    return null;
+  }
+};
+
+/** The blank one, filled with parts of its own kinds. The server checks what they hold. */
+function filledIn(blank, given) {
+  const isOfItsKind = ([key, part]) => part.constructor === blank[key].constructor;
+  if (!Object.entries(given).every(isOfItsKind)) throw new TypeError();
+  return { ...blank, ...given };
+}
+
+function rivalIn(given) {
+  if (!pageNamed(given.model)) throw new TypeError();
+  return filledIn(BLANK_RIVAL, given);
+}
+
+/** An open file stays, unless the link is about another. */
+function readStudy(read) {
+  const open = state.file?.settings ?? null;
+  const study = read(
+    "study",
+    fromJson((given) => filledIn(BLANK_STUDY, given)),
+    open,
+  );
+  return {
+    view: read("view", (text) => (text === "study" && state.catalogue.server ? text : null), "model"),
+    study,
+    file: study?.name === open?.name ? state.file : null,
+    group: read("group", wholeFrom(0, Infinity), null),
+    rivals: read(
+      "rivals",
+      fromJson((given) => given.map(rivalIn)),
+      [],
+    ),
+    hierarchical: read(
+      "hierarchical",
+      fromJson((given) => (given === false ? given : rivalIn(given))),
+      true,
+    ),
+  };
+}
+
+/** The changes to the state that a fragment asks for. Nothing is left of the counts or settings before. */
 export async function fromFragment(fragment) {
   const refused = [];
-  const read = reader(fragment, refused);
-  const { model, values } = await readModel(read, state.catalogue.pages[0]);
+  const [read, readPin] = [reader(fragment, refused), reader(fragment, refused, "pin.")];
+  const shown = { ...(await readModel(read, state.catalogue.pages[0])), tables: new Map() };
+  const { model, values } = shown;
   const readTable = (text) => {
-    if (!text) return withTable({ ...state, model, values }, null);
-    const counts = text.split(",").map(countIn);
+    if (!text) return withTable(shown, null);
+    const counts = text.split(",").map((word) => (word === MISTYPED ? word : countIn(word)));
     const isSound = counts.length === values.length * model.categories.length && !counts.includes(undefined);
-    return isSound
-      ? withTable({ ...state, model, values }, fromTypedOrder(model, values.length, counts))
-      : null;
+    return isSound ? withTable(shown, fromTypedOrder(model, values.length, counts)) : null;
   };
+  shown.tables = read("counts", readTable, shown.tables);
+  const pinned = await readModel(readPin, null);
+  const fittedTo = readPin(
+    "fitted",
+    (text) => (text === "1" ? String(tableOf(shown)) : "other counts"),
+    null,
+  );
   const trials = read("trials", wholeFrom(2, MAX_TRIALS), null);
-  const names = model.parameters.map(({ name }) => name);
   const settings = {
-    model,
-    values,
-    fixed: read(
-      "fixed",
-      (text) => names.filter((name) => text.split(",").includes(name)),
-      startingFixed(model),
-    ),
+    ...shown,
+    ...readStudy(read),
     simulating: trials !== null,
     trials: trials ?? state.trials,
     seed: read("seed", wholeFrom(0, 2 ** 32 - 1), 1),
     zScale: read("z", wholeFrom(0, 1), 0) === 1,
-    tables: read("counts", readTable, state.tables),
-    pinned: await readModel(reader(fragment, refused, "pin."), null),
+    pinned: pinned && { ...pinned, fittedTo },
     fit: null,
   };
   const notice = `These parts of the link cannot be used, and have their starting values: ${refused.join(", ")}.`;

@@ -1,9 +1,11 @@
 // Everything that the panels draw, computed from the state.
 
-import { rememberLast } from "../math/arrays.js";
+import { rounded } from "../format.js";
+import { linspace, rememberLast } from "../math/arrays.js";
 import { goodnessOfFit, meanRatings, operatingPoints } from "../math/counts.js";
 import { area, rocCurve } from "../math/curves.js";
 import { simulate } from "../math/sample.js";
+import { isPinStale, pinnedSuitsTable } from "./fitting.js";
 import { startingValues } from "./settings.js";
 import { hasTrials, tableOf } from "./tables.js";
 
@@ -42,20 +44,34 @@ function rivalCurve({ rival, model, z }, points) {
   return Number.isFinite(d) ? { d, curve: rocCurve(rival, values) } : null;
 }
 
+const USUAL_REACH = [-4, 5];
+const SURVEYED = linspace([-12, 20], 161);
+export const AXIS_MARGIN = 0.3;
+
+/** Where thresholds can be placed: the usual range, widened to hold both distributions. */
+function reachOf(model, values) {
+  if (!model.densities) return USUAL_REACH;
+  const heights = model.densities(values, SURVEYED);
+  const peaks = heights.map((curve) => Math.max(...curve));
+  const visible = SURVEYED.filter((_, i) => heights.some((curve, side) => curve[i] > peaks[side] * 0.05));
+  return [
+    Math.min(USUAL_REACH[0], rounded((visible[0] ?? 0) + AXIS_MARGIN)),
+    Math.max(USUAL_REACH[1], rounded((visible.at(-1) ?? 0) - AXIS_MARGIN)),
+  ];
+}
+
 export function scene(state) {
   const { model, values } = state;
   const now = predict(model, values);
   const table = tableOf(state);
   const observed = hasTrials(table) ? table : null;
   const pinned = whenPinned(state.pinned);
-  const describesTable =
-    pinned &&
-    String(pinned.model.categories) === String(model.categories) &&
-    pinned.values.length === values.length;
+  const describesTable = pinned && pinnedSuitsTable(state) && !isPinStale(pinned, table);
   return {
     ...state,
     ...now,
     area: model.roc && area(model, values[0]),
+    reach: reachOf(model, values[0]),
     table,
     observed,
     goodness: observed && goodnessOfFit(model, observed, now.probabilities),

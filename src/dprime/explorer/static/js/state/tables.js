@@ -12,10 +12,10 @@ export function countIn(text) {
   return /^\s*\d+(\.0)?\s*$/.test(text) && Number(text) <= MAX_COUNT ? Number(text) : undefined;
 }
 
-export const shapeOf = ({ ratings, categories }, conditions) =>
-  JSON.stringify([ratings ?? categories, conditions]);
+const shapeOf = ({ ratings, categories }, conditions) => JSON.stringify([ratings ?? categories, conditions]);
 
-/** The table for the model in view: the user's, the page's example, or null. Empty cells are null. */
+/** The table for the model in view: the user's, the page's example, or null. Empty cells are null.
+ * A cell that was typed wrongly holds its text, so that no other number can pass for it. */
 export function tableOf({ model, values, tables }) {
   const shape = shapeOf(model, values.length);
   if (tables.has(shape)) return tables.get(shape);
@@ -25,7 +25,24 @@ export function tableOf({ model, values, tables }) {
 export const withTable = ({ model, values, tables }, table) =>
   new Map(tables).set(shapeOf(model, values.length), table);
 
-export const hasTrials = (table) => Boolean(table) && sum(table.flat()) > 0;
+/** Whether the model in view describes the file's tables. */
+export const showsReading = ({ model, values, file }) =>
+  Boolean(file?.reading) &&
+  shapeOf(model, values.length) === shapeOf(file.reading, file.reading.conditions.length);
+
+/** The file's table that the counts in view came from, if they did. */
+export const groupInView = (from) => (showsReading(from) && from.file.reading.tables[from.group]) || null;
+
+export const isEdited = (group, table) => String(table) !== String(group.counts);
+
+export const emptyTable = ({ model, values }) => values.map(() => model.categories.map(() => null));
+
+export const isMistyped = (cell) => typeof cell === "string";
+
+export function hasTrials(table) {
+  const cells = table?.flat() ?? [];
+  return !cells.some(isMistyped) && sum(cells) > 0;
+}
 
 /** The table's rows as they are read and typed. Yes/no counts keep their customary order, hits first. */
 export function rowsOf(model, conditions) {
