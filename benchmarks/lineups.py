@@ -33,10 +33,10 @@ def false_positives(case: str, studies: int = 2000) -> float:
     model, rng = lineup(6, 4, fair=fair), np.random.default_rng(1)
     truth = {"d": 1.6, "delta1": -1.1, "delta2": -1.1, "delta3": -1.1} | ({} if fair else {"innocent": 0.4})
     cells, scores = pd.DataFrame({"group": pd.Categorical(["a", "b"], ordered=True)}), []
-    for _ in range(studies):
+    for study in range(studies):
         table = Table(cells, model.random(2, trials, seed=rng, criterion=criteria, **truth))
         data = dp.Data.from_table(table, model.definition.categories)
-        found = dp.measures(data, "group", options={"replicates": 200})
+        found = dp.measures(data, "group", options={"replicates": 200, "seed": study})
         scores.append(np.diff(found["pauc"])[0] / np.hypot(*found["pauc_se"]))
     return float(np.mean(np.abs(scores) > 1.96))
 

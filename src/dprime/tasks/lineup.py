@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -56,6 +56,11 @@ class Lineup(Task):
 
     name = "lineup"
     has_measures = True
+    key_measures = ("pauc", "correct_id", "false_id", "suspect_accuracy")
+    measure_meanings: ClassVar[Mapping[str, str]] = {
+        "pauc": "partial area under the suspect ROC",
+        "suspect_accuracy": "the culprit’s share of suspect IDs",
+    }
     measure_options = ("base_rate", "false_rate", "fair", "size", "replicates", "seed")
     layouts = ((CULPRIT, SIZE, CHOICE, SURENESS),)
 
@@ -109,6 +114,11 @@ class Lineup(Task):
         return self.answer_labels or tuple(CHOICE.levels)
 
     @property
+    def answer_of(self) -> tuple[str, ...]:
+        levels = ["", *(f" {label}" * (len(self.confidences) > 1) for label in self.confidences)]
+        return tuple(choice + levels[level] for *_, choice, level in self.parts.tolist())
+
+    @property
     def confidences(self) -> tuple[str, ...]:
         return self.confidence_labels or tuple(str(k + 1) for k in range(self.parts.level.max()))
 
@@ -142,27 +152,33 @@ class Lineup(Task):
     def measure_symbols(self) -> dict[str, str]:  # type: ignore[override]
         return {
             "pauc": "pAUC",
-            "correct_id": "correct IDs",
-            "false_id": "false IDs",
+            "correct_id": "correct ID rate",
+            "false_id": "false ID rate",
             "filler_present": "fillers TP",
             "filler_absent": "fillers TA",
             "reject_present": "rejections TP",
             "reject_absent": "rejections TA",
-            "suspect_accuracy": "accuracy",
+            "suspect_accuracy": "ID accuracy",
         } | {f"cac{k}": f"CAC {label}" for k, label in enumerate(self.confidences, 1)}
 
+    def label(self, name: str) -> str:
+        culprit = name.rstrip("0123456789")
+        size = f", size {name.removeprefix(culprit)}" * (len(self.sizes) > 1)
+        return self.class_labels.get(culprit, culprit) + size
+
     def with_labels(self, spelt: Mapping[str, Mapping[str, str]]) -> Self:
-        culprits, confidences = spelt.get("culprit", {}), tuple(spelt.get("confidence", {}).values())
+        confidences = tuple(spelt.get("confidence", {}).values())
         return replace(
             self,
-            class_labels={name: culprits.get(name.rstrip("0123456789"), name) for name in self.classes},
+            class_labels=dict(spelt.get("culprit", {})),
             answer_labels=tuple(spelt.get("choice", {}).values()),
             confidence_labels=confidences if len(confidences) == len(self.confidences) else (),
         )
 
     def labelled_like(self, other: Task) -> Self:
-        labels = other.confidence_labels if isinstance(other, Lineup) else ()
-        return replace(self, confidence_labels=labels) if len(labels) == len(self.confidences) else self
+        assert isinstance(other, type(self))
+        kept = other.confidence_labels * (len(other.confidences) == len(self.confidences))
+        return replace(other, categories=self.categories, confidence_labels=kept)
 
     def findings(self, counts: np.ndarray) -> tuple[str, ...]:
         found, parts = [], self.parts

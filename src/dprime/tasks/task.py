@@ -34,6 +34,8 @@ class Task:
     has_roc: ClassVar[bool] = False  # noise and signal, with the same answers from sure noise to sure signal
     has_measures: ClassVar[bool] = False
     measure_symbols: ClassVar[Mapping[str, str]] = {}  # how measures of its own print; the main one first
+    key_measures: ClassVar[tuple[str, ...]] = ()  # those of them that a report quotes; by default the first
+    measure_meanings: ClassVar[Mapping[str, str]] = {}  # where a symbol does not explain itself
     measure_options: ClassVar[tuple[str, ...]] = ()  # the names that `measures` takes in its `options`
     layouts: ClassVar[tuple[Layout, ...]] = ()  # the sets of columns by which its data are known
     layouts_on_request: ClassVar[tuple[Layout, ...]] = ()  # further ones, for when a model asks for this task
@@ -90,6 +92,11 @@ class Task:
     def answers(self) -> tuple[str, ...]:
         """In the user's own labels, where they are known."""
         return self.answer_labels or tuple(dict.fromkeys(c.rpartition(":")[2] for c in self.categories))
+
+    @property
+    def answer_of(self) -> tuple[str, ...]:
+        """Each category's heading in a table of counts. Where classes share these, each has a row."""
+        return self.answers * 2 if self.has_roc else self.categories
 
     @property
     def is_rated(self) -> bool:

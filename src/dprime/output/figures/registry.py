@@ -34,7 +34,7 @@ def draws(
     """Registers `function(result, *, options)` as a figure of those results of a class that `when` accepts.
 
     A result's default is the first kind registered that it has, but one that `leads` goes before the others:
-    it is a task's own, and reports show it. The function runs in the shared style.
+    it is a task's own, and reports show it under its docstring. The function runs in the shared style.
     """
 
     def register(function: Draw) -> Draw:
@@ -55,6 +55,12 @@ def kinds(result: object, *, leading: bool = False) -> tuple[str, ...]:
     _import_drawings()
     own = sorted(_KINDS[type(result)].items(), key=lambda entry: not entry[1].leads)
     return tuple(name for name, kind in own if kind.leads >= leading and kind.when(result))
+
+
+def title(result: object, kind: str) -> str:
+    """What a figure shows, without a full stop."""
+    described = inspect.getdoc(_KINDS[type(result)][kind].draw) or kind.replace("_", " ").capitalize()
+    return described.splitlines()[0].removesuffix(".")
 
 
 def plot(result: object, kind: str | None = None, /, **options: Any) -> Figure:
