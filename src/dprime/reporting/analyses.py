@@ -1,7 +1,7 @@
 """The results that a report is written from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ from dprime.reporting.wording import joined_levels
 
 ALPHA = 0.05
 _CONTENDERS = 4
+_SMALL = 0.1
 _CLOSE_AIC = 10  # by Burnham and Anderson's rule of thumb, a model further behind has no support
 
 
@@ -48,6 +49,11 @@ class Analyses:
     @property
     def factors(self) -> tuple[str, ...]:
         return self.study.columns()
+
+    @property
+    def is_individual(self) -> bool:
+        """Whether each participant has measures and fits of their own."""
+        return self.study.participant in self.comparison.by
 
     @property
     def fits(self) -> Fits:
@@ -76,7 +82,7 @@ class Analyses:
 
     def close_rivals(self, name: str) -> list[str]:
         """Those that it does not clearly beat: by a margin in summed AIC, and across participants."""
-        groups, people = self.comparison[name].groups, self.study.people
+        groups, people = self.comparison[name].groups, self.study.people * self.is_individual
         aic = pd.DataFrame(self.comparison.values("aic").T, columns=self.comparison.names)
         each = aic.groupby(combinations(groups, people)[0]).sum()
         return [
@@ -101,7 +107,7 @@ class Analyses:
     @property
     def unit(self) -> str:
         """What one fit is of, in the plural."""
-        if not self.study.participant:
+        if not self.is_individual:
             return "conditions"
         is_split = any(f.within_participants for f in self.study.factors if f.column in self.comparison.by)
         return "participant-by-condition cells" if is_split else "participants"
@@ -112,10 +118,15 @@ class Analyses:
         if (measures := self.measures) is None:
             return {}
         known = [name for name in measures.symbols if np.isfinite(measures[name]).any()]
-        wanted = ["dprime", "c", *["auc"] * self.data.task.is_rated] if "dprime" in known else ["auc", "d_a"]
+        task = self.data.task
+        if not task.has_roc:
+            wanted = list(task.key_measures or [*known[:1], "dprime"])
+        else:
+            wanted = ["dprime", "c", *["auc"] * task.is_rated] if "dprime" in known else ["auc", "d_a"]
+            wanted.append("partial_auc")
         if self.factors and set(self.factors) <= set(self.study.shared):
             known = [name for name in known if name != "c"]  # with one criterion, c only mirrors d′
-        if self.data.task.has_confidence:
+        if task.has_confidence:
             wanted.append("metad" if np.any(measures.values.get("dprime_near_zero")) else "mratio")
         return {name: measures.symbols[name] for name in wanted if name in known}
 
@@ -126,22 +137,34 @@ class Analyses:
             return {}
         found = {}
         for name, rows in measures.summary().groupby("measure", sort=False):
-            spread = rows["sd"] if self.study.participant else measures.values.get(f"{name}_se", np.nan)
+            spread = rows["sd"] if self.is_individual else measures.values.get(f"{name}_se", np.nan)
             found[name] = rows[["mean", "n"]].assign(
                 spread=spread, condition=joined_levels(rows, self.factors)
             )
         return found
 
+    def decimals(self, name: str) -> int:
+        """For a measure; more for one that is always small, as a partial area is."""
+        rows = self.described[name]
+        return 2 + 2 * bool(rows["mean"].abs().max() < _SMALL and rows["spread"].max() < _SMALL / 10)
+
+    @cached_property
+    def estimate_differences(self) -> Differences | None:
+        """Classical tests of the model's estimates, where neither d′ and c nor a posterior stand for them."""
+        fits = self.fits
+        if self.data.task.has_roc or self.posterior is not None or not set(self.factors) & set(fits.by):
+            return None
+        value, se = fits.estimates.value, fits.estimates.se
+        values = {title: (value[:, k], se[:, k]) for k, title in leading_estimates(fits).items()}
+        study = self.study if self.is_individual else replace(self.study, participant=None, participants=1)
+        return differences(fits.groups, values, study)
+
     @cached_property
     def differences(self) -> Differences | None:
-        """Classical tests of the key measures; without those or a posterior, of the model's estimates."""
-        measures, symbols, fits = self.measures, self.key_measures, self.fits
+        """Classical tests of the key measures; without those, of the model's estimates."""
+        measures, symbols = self.measures, self.key_measures
         if measures is None:
-            if self.posterior is not None or not set(self.factors) & set(fits.by):
-                return None
-            value, se = fits.estimates.value, fits.estimates.se
-            values = {title: (value[:, k], se[:, k]) for k, title in leading_estimates(fits).items()}
-            return differences(fits.groups, values, self.study)
+            return self.estimate_differences
         if not (self.factors and symbols):
             return None
         if "contrast" not in measures.settings:  # a report that was saved with plain tests keeps them

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dprime.data.account import Account, InputFile
+from dprime.data.names import plain
 from dprime.reporting.analyses import Analyses
 from dprime.tasks.task import Task
 
@@ -58,6 +59,10 @@ def _own_copy(analyses: Analyses) -> tuple[pd.DataFrame, dict[str, Any]]:
         for role, scale, labels in _answer_columns(task):
             add(role, np.array(labels)[answer])
             options[scale] = list(dict.fromkeys(labels[len(labels) // 2 * (role == "confidence") :]))
+    elif task.usual_rivals:
+        for name, (codes, spelt) in task.trial_columns(category.to_numpy()).items():
+            if plain(name) not in map(plain, columns):
+                frame[name] = codes if spelt is None else np.array(spelt)[codes]
     else:
         frame["category"] = np.array(task.categories)[category]
     add("count", count.to_numpy())

@@ -27,31 +27,43 @@ def analysed(
     chosen: WrittenModel | None,
     progress: bool,
 ) -> Report:
+    read = _without_lone_trials(read)
     data = with_factors(_in_categories(read, rivals, settings), settings)
     if orders := file_orders(data):
         read, data = reordered(read, orders), with_factors(reordered(data, orders), settings)
     study, conditions = data.study, data.study.columns(CONDITION)
 
-    def fitted(models: Sequence[str | Rival], by: Sequence[str]) -> Comparison:
-        return _fitted(models, read, settings, by, study.columns(BIAS), study.columns(STRENGTH))
-
     models = [model.rival for model in rivals]
-    comparison = fitted(models, (*study.people, *conditions))
-    models = models or list(comparison.names)
+    first = entered((models or data.task.usual_rivals)[0], None, read, settings.options).specification.model
+    of_measures = {k: v for k, v in settings.options.items() if k in data.task.measure_options}
+    of_models = {
+        k: v for k, v in settings.options.items() if k not in of_measures or k in dict(first.options)
+    }
+    people = study.people if _has_trials_for_each(data) else ()
+
+    def fitted(models: Sequence[str | Rival], by: Sequence[str]) -> Comparison:
+        own = replace(settings, options=of_models)
+        return _fitted(models, read, own, by, study.columns(BIAS), study.columns(STRENGTH))
+
+    comparison = fitted(models, (*people, *conditions))
+    usual = {text.partition(": ")[0]: text for text in data.task.usual_rivals}
+    models = models or [usual.get(name, name) for name in comparison.names]
     place = None if chosen is None else _place(chosen, models, comparison)
     if chosen is not None and place is None:
         models, place = [*models, chosen.rival], len(models)
-        comparison = replace(fitted(models, (*study.people, *conditions)), left_out=comparison.left_out)
+        comparison = replace(fitted(models, (*people, *conditions)), left_out=comparison.left_out)
 
     left_out, pooled, classical = {}, None, None
-    if study.participant and not settings.pool and (unequal := base_rates(data, study.columns())):
+    if people and not settings.pool and (unequal := base_rates(data, study.columns())):
         left_out["Fits to the summed counts"] = f"{unequal[1]} Summing over base rates biases sensitivity."
-    elif study.participant:
+    elif people:
         pooled = (None if apart(data, conditions) else comparison.pooled) or fitted(models, conditions)
-    if data.task.has_roc:
+    if data.task.has_measures:
         classical = measures(
             data,
-            (*study.people, *study.columns()),
+            (*people, *study.columns()),
+            alternatives=dict(first.options).get("m"),
+            options=({"seed": settings.seed} if "seed" in data.task.measure_options else {}) | of_measures,
             correction=settings.correction,
             yes_from=settings.yes_from,
             metad_padding=settings.metad_padding,
@@ -81,6 +93,23 @@ def analysed(
     return replace(report, posterior=found)
 
 
+def _without_lone_trials(read: Data) -> Data:
+    """Those who give one trial each, as witnesses do, are as good as one observer's independent trials."""
+    if read.participant is None or not 1 < read.rows[read.participant].nunique() == read.trials:
+        return read
+    said = (*read.account.reading, "Each participant gave one trial, so the trials are analysed together.")
+    rows, account = read.rows.drop(columns=read.participant), replace(read.account, reading=said)
+    return replace(read, rows=rows, participant=None, account=account)
+
+
+def _has_trials_for_each(data: Data) -> bool:
+    """A task's own measures and models say nothing of one who has fewer trials than there are categories."""
+    task = data.task
+    return (
+        task.has_roc or not task.has_measures or data.trials >= data.study.participants * len(task.categories)
+    )
+
+
 def _in_categories(read: Data, rivals: Sequence[WrittenModel], settings: Settings) -> Data:
     """Signal and noise trials where the data are that, whatever a model file calls their categories."""
     if rivals:
@@ -95,6 +124,8 @@ def _in_categories(read: Data, rivals: Sequence[WrittenModel], settings: Setting
         raise InputError(
             f"{error}\nFor a report on such data, name the model with {option('models')}."
         ) from None
+    if not data.task.has_roc:  # a model's options may regroup the categories
+        return entered(data.task.usual_rivals[0], None, data, settings.options).data
     for name, counts in zip(data.task.classes, data.task.by_class(data.tabulate().counts[0]), strict=True):
         if not counts.any():
             raise InputError(f"There are no {name} trials, and every part of a report needs both classes.")
@@ -173,10 +204,13 @@ def _unsupported(report: Report) -> dict[str, str]:
             else f"Of the usual rivals, this design identifies only {report.comparison.names[0]}."
         )
     elif not report.has_contest:
+        rates = "hit and false-alarm rates" if report.data.task.has_roc else "counts"
         reasons["Comparison of models"] = (
-            "The hit and false-alarm rates leave no degree of freedom, so they cannot test a model or choose "
+            f"The {rates} leave no degree of freedom, so they cannot test a model or choose "
             f"between models. That takes ratings, or conditions that differ in bias ({option('bias_by')})."
         )
-    if study.participant is None and report.measures is not None:
+    if study.participant is None and report.data.task.has_roc:
         reasons["Each participant’s ROC"] = "The data do not tell participants apart."
+    elif study.participant and not report.is_individual:
+        reasons["Each participant’s results"] = "They gave too few trials each, so their counts are summed."
     return reasons

@@ -91,7 +91,7 @@ def _correlated(specification: Specification, data: Data) -> Specification:
     intercept, given = GroupTerm(((),), data.study.people), specification.given
     usual = {name: f for name, f in specification.formulas.items() if not given.keys() & {name, "*"}}
     is_plain = all(intercept in formula.groups for formula in usual.values())
-    if data.task.has_roc or not (is_plain and 1 < len(usual) <= _MOST_CORRELATED):
+    if data.task.usual_rivals or not (is_plain and 1 < len(usual) <= _MOST_CORRELATED):
         return specification
     texts = []
     for name, formula in specification.formulas.items():

@@ -17,7 +17,7 @@ from dprime.models.parameters import Parameter
 from dprime.models.registry import FAMILIES
 from dprime.tasks.task import Task
 
-_NARROW = 0.05
+_NARROW = (0.05, 0.01)  # an interval gets a further decimal below each of these widths
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -26,14 +26,18 @@ def number(value: float, decimals: int = 2) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}".replace("-", "−")
 
 
+def _decimals(lower: float, upper: float) -> int:
+    return 2 + sum(0 < upper - lower < width for width in _NARROW)
+
+
 def interval(lower: float, upper: float) -> str:
-    decimals = 2 + (upper - lower < _NARROW)
+    decimals = _decimals(lower, upper)
     return f"[{number(lower, decimals)}, {number(upper, decimals)}]"
 
 
 def estimate(value: float, lower: float, upper: float, joint: str = " ") -> str:
-    """With its interval, and with a third decimal where that is narrow."""
-    return joint.join([number(value, 2 + (upper - lower < _NARROW)), interval(lower, upper)])
+    """With its interval, and with more decimals where that is narrow."""
+    return joint.join([number(value, _decimals(lower, upper)), interval(lower, upper)])
 
 
 def probability(value: float) -> str:
@@ -107,13 +111,15 @@ def is_built_in(model: Model) -> bool:
     return FAMILIES.get(model.name) == model.family
 
 
-def own_options(model: Model) -> list[str]:
+def own_options(model: Model, called: str = "") -> list[str]:
     """Those that differ from the model's defaults and do not follow from the data or show in a parameter."""
-    usual, implied = model.family().options, (*model.family.sizes, "location")
+    usual, implied = model.family().options, {*model.family.sizes, "location"}
+    if model.family.from_categories:
+        implied |= {*model.family.from_categories(model.definition.categories)}
     return [
         f"{name} = {value}"
         for name, value in model.options
-        if (name, value) not in usual and name not in implied
+        if (name, value) not in usual and name not in implied and value != called
     ]
 
 

@@ -117,7 +117,7 @@ def _for_every_source(kind: str, when: Callable[[Source], object]) -> Callable[[
 def suspect_roc(
     source: Source, *, by: Columns = None, where: Where = None, fair: Any = None, size: Any = None
 ) -> Figure:
-    """The suspect ROC, which sums suspect IDs from the highest confidence down."""
+    """The suspect ROC, from the highest confidence down."""
     shown = _Shown.of(source, by, where, fair=fair, size=size)
     x, y = (side.cumulated for side in shown.observed)
     (left, right), (low, high) = (side.interval(shown.level) for side in shown.observed)

@@ -63,6 +63,13 @@ def title(result: object, kind: str) -> str:
     return described.splitlines()[0].removesuffix(".")
 
 
+def options_of(result: object, kind: str) -> list[str] | None:
+    """The names of a figure's options; None if it takes any."""
+    _, *accepted = inspect.signature(_KINDS[type(result)][kind].draw).parameters.values()
+    is_open = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted)
+    return None if is_open else [parameter.name for parameter in accepted]
+
+
 def plot(result: object, kind: str | None = None, /, **options: Any) -> Figure:
     offered = kinds(result)
     if not offered:
@@ -74,11 +81,8 @@ def plot(result: object, kind: str | None = None, /, **options: Any) -> Figure:
     if kind is not None and kind not in offered:
         raise unknown("figure", kind, offered)
     kind = kind or offered[0]
-    draw = _KINDS[type(result)][kind].draw
-    _, *accepted = inspect.signature(draw).parameters.values()
-    names = [parameter.name for parameter in accepted]
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted):
+    if (names := options_of(result, kind)) is not None:
         for option in options.keys() - names:
             raise unknown(f"{kind} figure option", option, names)
     with styled():
-        return draw(result, **options)
+        return _KINDS[type(result)][kind].draw(result, **options)

@@ -35,8 +35,9 @@ _MEANINGS = {
 
 
 def _titles(measures: Measures) -> dict[str, str]:
+    meanings = {**_MEANINGS, **measures.data.task.measure_meanings}
     return {
-        name: f"{symbol}, {_MEANINGS[name]}" if name in _MEANINGS else symbol
+        name: f"{symbol}, {meanings[name]}" if name in meanings else symbol
         for name, symbol in measures.symbols.items()
     }
 
@@ -61,9 +62,9 @@ def _over_participants(measures: Measures) -> ReportTable:
 
 def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
     """Conditions are columns while they fit the page, and beyond that rows, with the key measures only."""
-    described, has_people = analyses.described, bool(analyses.study.participant)
+    described, has_people = analyses.described, analyses.is_individual
     conditions, sizes = (
-        described["auc"]["condition"],
+        next(iter(described.values()))["condition"],
         np.max([rows["n"] for rows in described.values()], axis=0),
     )
     shown = _titles(measures) if len(conditions) <= _MOST_COLUMNS / 2 else measures.symbols
@@ -73,10 +74,10 @@ def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
         shown = {name: symbol for name, symbol in shown.items() if name in wanted}
     texts = [
         [
-            number(row.mean) + f" ({number(row.spread)})" * bool(np.isfinite(row.spread))
+            number(row.mean, decimals) + f" ({number(row.spread, decimals)})" * bool(np.isfinite(row.spread))
             for row in described[name].itertuples()
         ]
-        for name in shown
+        for name, decimals in zip(shown, map(analyses.decimals, shown), strict=True)
     ]
     if len(conditions) > _MOST_COLUMNS:
         header, lines = [" / ".join(analyses.factors), *shown.values()], zip(conditions, *texts, strict=True)
@@ -125,11 +126,11 @@ def chapter(analyses: Analyses) -> Chapter | None:
     if analyses.factors:
         blocks: list[Block] = [_by_condition(analyses, measures)]
     else:
-        blocks = [_over_participants(measures) if analyses.study.participant else _of_one_table(measures)]
+        blocks = [_over_participants(measures) if analyses.is_individual else _of_one_table(measures)]
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
     if len(measures) > 1 and (shown := list(analyses.key_measures)):
         draw = partial(measures.plot, "measures", measures=shown)
-        who = "Each participant’s" if analyses.study.participant else "The"
+        who = "Each participant’s" if analyses.is_individual else "The"
         by = f" by {listing(analyses.factors)}" if analyses.factors else ""
         blocks.append(Figure("measures", f"{who} main measures{by}.", draw))
-    return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(analyses)))
+    return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(analyses.differences)))

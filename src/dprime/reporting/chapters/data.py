@@ -30,25 +30,30 @@ def _design(analyses: Analyses) -> Iterator[str]:
 
 
 def count_table(data: Data, columns: Sequence[str]) -> pd.DataFrame:
-    """In the data's own words, with a row for each class of an ROC. A shared class stands once."""
+    """In the data's own words, with a row for each class if they answer alike. A shared class stands once."""
     table, task = data.tabulate(columns), data.task
     labels, row = data.long_cells(table.cells)
     category = np.empty(len(labels), int)
     category[row] = np.arange(row.shape[1])
     labels, classes = labels.iloc[:, :-1].astype(object), np.array(task.class_of)[category]
     names = pd.Series([class_name(task, name) for name in classes])
-    if stimulus := [column for column in labels if data.account.roles.get(column) == "stimulus"]:
+    column, headings = pd.factorize(np.array(task.answer_of))
+    has_rows = len(headings) < len(task.categories)
+    if stimulus := [name for name in labels if data.account.roles.get(name) == "stimulus"]:
         labels = labels.fillna({stimulus[0]: names})
-    elif task.has_roc:
+    elif has_rows:
         labels = side_by_side({}, labels, names.to_frame("class"))
-    headings, keys = task.answers if task.has_roc else task.categories, labels.fillna("(shared)")
-    line = keys.groupby([*keys, classes if task.has_roc else 0 * category], sort=False).ngroup().to_numpy()
+    keys = labels.fillna("(shared)")
+    line = keys.groupby([*keys, classes if has_rows else 0 * category], sort=False).ngroup().to_numpy()
     counts = np.zeros((line.max() + 1, len(headings)), np.int64)
-    np.add.at(counts, (line[row], category[row] % len(headings)), table.counts)
+    np.add.at(counts, (line[row], column[category[row]]), table.counts)
     numbers = pd.DataFrame(np.column_stack([counts, counts.sum(axis=1)]), columns=[*headings, "total"])
-    return pd.concat(
-        [keys.iloc[np.unique(line, return_index=True)[1]].reset_index(drop=True), numbers], axis=1
-    )
+    is_possible = np.zeros(numbers.shape, bool)
+    is_possible[line, column[category]] = is_possible[:, -1] = True
+    numbers = numbers if is_possible.all() else numbers.astype("Int64").where(is_possible)
+    firsts = keys.iloc[np.unique(line, return_index=True)[1]].reset_index(drop=True)
+    is_used = task.has_roc | counts.any(axis=1)  # a condition need not have every other task's classes
+    return pd.concat([firsts, numbers], axis=1)[is_used].reset_index(drop=True)
 
 
 def _counts(analyses: Analyses) -> ReportTable:

@@ -1,11 +1,12 @@
 """Tables of the differences between conditions."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from dprime.errors import listing
-from dprime.inference.differences import TEST_NAMES
+from dprime.inference.differences import TEST_NAMES, Differences
 from dprime.output.text import column_text
-from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Heading, Items, ReportTable
 
 _HOLM = "Holm’s p"
@@ -61,12 +62,13 @@ def _pairs(pairs: pd.DataFrame) -> ReportTable:
     return ReportTable("differences", caption, frame, note, packed=packed)
 
 
-def difference_blocks(analyses: Analyses) -> list[Block]:
-    if (found := analyses.differences) is None or found.pairs.empty:
+def difference_blocks(found: Differences | None, prefix: str = "") -> list[Block]:
+    """The `prefix` tells these tables' names from those of other tests."""
+    if found is None or found.pairs.empty:
         return []
+    tables = [*([_overall(found.overall)] if len(found.overall) else []), _pairs(found.pairs)]
     return [
         Heading("Conditions compared"),
-        *([_overall(found.overall)] if len(found.overall) else []),
-        _pairs(found.pairs),
+        *(replace(table, name=prefix + table.name) for table in tables),
         *([Items(found.notes, "remarks")] if found.notes else []),
     ]

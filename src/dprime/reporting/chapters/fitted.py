@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from dprime.data.study import STRENGTH
 from dprime.errors import listing
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.fits import Fits
-from dprime.output.figures import kinds
+from dprime.output.figures.registry import kinds, options_of, title
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Figure, ReportTable, figure_in_parts
 from dprime.reporting.parameters import leading_estimates
 from dprime.reporting.wording import criterion_sentence, is_built_in
+from dprime.result import Result
 
 _ROWS_ON_A_PAGE = 3
 _MOST_ESTIMATES = 24
@@ -28,6 +30,17 @@ def tree_figure(analyses: Analyses) -> Iterator[Figure]:
         yield Figure(
             "tree", f"The trees of {analyses.model}, before any restriction.", partial(model.plot, "tree")
         )
+
+
+def own_figures(analyses: Analyses, source: Result, name: str, addition: str = "") -> list[Figure]:
+    """Those that lead for this task or model, of the data or of any result."""
+    by = None if analyses.study.columns(STRENGTH) else analyses.factors  # a strength runs along the axis
+    figures, given = [], {**analyses.settings.options, "by": by}
+    for kind in kinds(source, leading=True):
+        options = {option: given[option] for option in options_of(source, kind) or () if option in given}
+        draw = partial(source.plot, kind, **options)
+        figures.append(Figure(f"{name}-{kind.replace('_', '-')}", f"{title(source, kind)}{addition}.", draw))
+    return figures
 
 
 def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
@@ -71,7 +84,7 @@ def _estimates(name: str, fits: Fits) -> pd.DataFrame:
     column = np.array(list(titles), int)[place]
     labels = pd.DataFrame({"model": name, "parameter": [titles[k] for k in column]})
     parts = {"estimate": found.value, "SE": found.se, "lower": found.lower, "upper": found.upper}
-    numbers = pd.DataFrame({title: values[group, column] for title, values in parts.items()})
+    numbers = pd.DataFrame({heading: values[group, column] for heading, values in parts.items()})
     return pd.concat([labels, fits.groups.iloc[group].reset_index(drop=True), numbers], axis=1)
 
 

@@ -17,6 +17,7 @@ from dprime.output.figures import kinds
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Figure, Heading, Items, Paragraph, ReportTable
 from dprime.reporting.chapters.differences import labelled
+from dprime.reporting.chapters.fitted import own_figures
 from dprime.reporting.paper.posterior import check_sentence, sampling_sentence, why_chosen
 from dprime.reporting.parameters import leading_titles, titles
 from dprime.reporting.wording import described, is_built_in, item_sentence, meaning
@@ -148,6 +149,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
     blocks += [
         Heading("Does the model fit?"),
         Paragraph(check_sentence(analyses.check), "lead"),
+        *own_figures(analyses, posterior, "posterior", f", with what {analyses.model} expects"),
         _fit_figure(analyses, posterior, analyses.check),
         _check(analyses.check),
         Heading("Diagnostics and priors"),

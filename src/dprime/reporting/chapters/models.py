@@ -21,7 +21,13 @@ from dprime.reporting.blocks import (
     ReportTable,
 )
 from dprime.reporting.chapters.differences import difference_blocks
-from dprime.reporting.chapters.fitted import condition_table, estimates_table, fit_figures, tree_figure
+from dprime.reporting.chapters.fitted import (
+    condition_table,
+    estimates_table,
+    fit_figures,
+    own_figures,
+    tree_figure,
+)
 from dprime.reporting.paper.results import ranking_sentences
 from dprime.reporting.parameters import leading_titles
 from dprime.reporting.wording import cited, is_built_in, own_options
@@ -148,13 +154,13 @@ def chapter(analyses: Analyses) -> Chapter:
         blocks += [Heading("Summed over participants"), Paragraph(warning, "lead")]
     if pooled and tested and (analyses.has_contest or not pooled.by):
         blocks.append(_statistics(analyses, pooled, "fit-pooled", scope))
-    is_short = pooled or not analyses.study.participant
+    is_short = pooled or not analyses.is_individual
     if is_short and tested and overall.by:
         blocks.append(condition_table(analyses, overall[analyses.model], scope))
     if is_short:
         blocks.append(estimates_table(analyses, overall, scope))
+    blocks += own_figures(analyses, overall[analyses.model], "fit", f", with the fit of {analyses.model}")
     blocks += fit_figures(analyses, overall)
-    if analyses.measures is None:
-        blocks += difference_blocks(analyses)
+    blocks += difference_blocks(analyses.estimate_differences, "estimate-" * (analyses.measures is not None))
     title = "Rival models" if len(comparison.names) > 1 else "Maximum-likelihood fit"
     return Chapter("models", title, tuple(blocks))

@@ -55,7 +55,7 @@ def _each_fit(comparison: Comparison) -> pd.DataFrame:
 
 def chapter(analyses: Analyses) -> Chapter | None:
     data, study = analyses.data, analyses.study
-    if study.participant is None:
+    if study.participant is None or not analyses.is_individual:
         return None
     files = {"counts": ("Counts.", count_table(data, [study.participant, *study.columns()]))}
     if analyses.measures is not None:

@@ -13,6 +13,7 @@ from dprime.errors import listing
 from dprime.inference.measures import Measures
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Facts, Figure, Heading, Items, Paragraph
+from dprime.reporting.chapters.fitted import own_figures
 from dprime.reporting.paper.posterior import sampling_sentence
 from dprime.reporting.paper.results import finding, measure_doubts, model_doubts
 from dprime.reporting.wording import interval, joined_levels, number, spoken
@@ -60,14 +61,14 @@ def cautions(analyses: Analyses) -> list[str]:
 def _measure_facts(analyses: Analyses, measures: Measures) -> Iterator[tuple[str, str, str]]:
     for name, symbol in list(analyses.key_measures.items())[:2]:
         row = analyses.described[name].iloc[0]
-        ends = [measures[f"{name}_{end}"][0] for end in ("lower", "upper")]
-        if analyses.study.participant:
+        ends = [measures.values.get(f"{name}_{end}", [np.nan])[0] for end in ("lower", "upper")]
+        if analyses.is_individual:
             remark = f"mean; SD {number(row['spread'])}"
         elif measures.corrected:
             remark = "from corrected rates"
         else:
             remark = f"95% CI {interval(*ends)}" if np.isfinite(ends).all() else ""
-        yield spoken(symbol), number(row["mean"]), remark
+        yield spoken(symbol), number(row["mean"], analyses.decimals(name)), remark
 
 
 def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
@@ -99,15 +100,21 @@ def chapter(analyses: Analyses) -> Chapter:
         blocks.append(Items(tuple(found), "caution"))
     factors = analyses.factors
     scope = f" for each level of {listing(factors)}" if factors else ""
+    # The measures know the options, such as a base rate, that a task's figures follow.
+    sources = (source for source in (analyses.measures, analyses.data) if source is not None)
+    own = next(
+        filter(None, (own_figures(analyses, one, "observed", ", with 95% intervals") for one in sources)), []
+    )
     if analyses.data.task.has_roc:
         note = "Bars are 95% intervals of the rates."
         draw = partial(analyses.data.plot, "roc", by=factors)
         blocks.append(Figure("observed", f"The observed ROC and z-ROC{scope}.", draw, note))
-    else:
+    elif not own:
         draw = partial(analyses.fits.plot, "bars", by=factors)
         blocks.append(
             Figure("observed", f"The observed answers{scope}, and the fit of {analyses.model}.", draw)
         )
+    blocks += own
     if analyses.left_out:
         reasons = (Markup("<b>{}.</b> {}").format(*entry) for entry in analyses.left_out.items())
         blocks += [Heading("Left out of this report"), Items(tuple(reasons))]

@@ -48,9 +48,9 @@ def _data(analyses: Analyses) -> Iterator[str]:
     data, study = analyses.data, analyses.study
     people = f" from {study.participants:,} participants" if study.participant else ""
     items = f" on {study.items:,} items" if study.item else ""
-    answers = " with yes/no answers" if data.task.has_roc and not data.task.is_rated else ""
+    answers = f" with {data.task.description}" if data.task.usual_rivals and not data.task.is_rated else ""
     yield f"We analysed {counted(data.trials, 'trial')}{people}{items}{answers}."
-    yield from filter(None, [scale_sentence(data.task)])
+    yield from filter(None, [scale_sentence(data.task), *data.task.reading])
     for factor in study.factors:
         levels = data.locate([factor.column])[0][factor.column]
         kind = "within" if factor.within_participants else "between"
@@ -68,9 +68,9 @@ def _data(analyses: Analyses) -> Iterator[str]:
 def _each(analyses: Analyses, columns: Sequence[str]) -> str:
     study = analyses.study
     columns = [
-        column for column in columns if study.factor(column).within_participants or not study.participant
+        column for column in columns if study.factor(column).within_participants or not analyses.is_individual
     ]
-    parts = ["for each participant"] * bool(study.participant)
+    parts = ["for each participant"] * analyses.is_individual
     parts += [f"at each level of {listing(columns)}"] * bool(columns)
     return "".join(f" {part}" for part in parts)
 
@@ -88,6 +88,9 @@ def _measures(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
         split = f", counting ratings from {measures.yes_rating} to {task.answers[-1]} as “yes”"
     computed = listing(names.get(name, symbol) for name, symbol in keys.items())
     yield f"We computed {computed}{_each(analyses, analyses.factors)}{split}."
+    if task.measure_symbols and (task.usual_rivals or measures.settings["options"]):
+        yield from task.measure_methods(measures.settings)
+        yield from (note for note in measures.notes[0] if all(note in others for others in measures.notes))
     if metacognitive.keys() & keys and measures.settings["metad_padding"]:
         yield f"For meta-d′ we added 1/{len(task.answers)} to each count."
     if measures.corrected:
@@ -110,7 +113,10 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
         name = "the " * (test not in _TESTS) + TEST_NAMES[test]
         named = f"the levels of {listing(rows['column'].unique())} by {name}"
         tests.append(f"{named} ({'; '.join(details)})" if details else named)
-    what = "these measures" if analyses.measures else f"the estimates of {analyses.model}"
+    what = listing(
+        ["these measures"] * bool(analyses.measures)
+        + [f"the estimates of {analyses.model}"] * (analyses.estimate_differences is not None)
+    )
     yield f"In {what}, we compared {listing(tests)}. All tests were two-sided."
     if "obuchowski_rockette" in set(pairs["test"]):
         yield (
@@ -133,20 +139,23 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
 
 
 def _models(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
-    comparison, study, named = analyses.comparison, analyses.study, []
+    comparison, study, named, variants = analyses.comparison, analyses.study, [], []
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         family = fits.model.family
-        terms = [*own_options(fits.model), *fits.specification.restriction_texts]
+        terms = [*own_options(fits.model, name), *fits.specification.restriction_texts]
         terms = [term for term in terms if term not in name]
-        details = [f"{name}{' with ' + listing(terms, 50) if terms else ''}"]
+        variants.append(f"{name}{' with ' + listing(terms, 50) if terms else ''}")
+        details = variants[-1:]
         details += [cite(family.citation)] if is_built_in(fits.model) and family.citation else []
         named.append(f"{lower_first(family.title)} ({'; '.join(details)})")
     how = f"by maximum likelihood{_each(analyses, [c for c in analyses.factors if c in comparison.by])}"
-    yield (
-        f"We fitted {len(named)} models {how}: {listing(named, len(named))}."
-        if named[1:]
-        else f"We fitted {named[0]} {how}."
-    )
+    if not named[1:]:
+        yield f"We fitted {named[0]} {how}."
+    elif is_built_in(fits.model) and all(other.model.family == family for other in comparison.fits):
+        kind = f"{lower_first(family.title)} ({cite(family.citation)})"
+        yield f"We fitted {len(named)} models of {kind} {how}: {listing(variants, len(variants))}."
+    else:
+        yield f"We fitted {len(named)} models {how}: {listing(named, len(named))}."
     if study.columns(BIAS):
         yield f"Only the response bias was free to vary with {listing(study.columns(BIAS))}."
     if strengths := study.columns(STRENGTH):

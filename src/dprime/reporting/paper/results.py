@@ -45,7 +45,7 @@ def results(analyses: Analyses) -> list[Markup]:
 
 def finding(analyses: Analyses) -> Markup:
     """The part of the results that answers the study's question."""
-    if analyses.measures is not None:
+    if analyses.key_measures:
         sentences = [one for name in _main_measures(analyses) for one in _measure(analyses, name, brief=True)]
     elif analyses.posterior is not None:
         sentences = list(estimate_sentences(analyses, analyses.posterior))
@@ -62,12 +62,13 @@ def _main_measures(analyses: Analyses) -> list[str]:
 
 def _measure(analyses: Analyses, name: str, *, brief: bool = False) -> Iterator[Markup]:
     study, symbol, rows = analyses.study, analyses.key_measures[name], analyses.described[name]
-    subject, spread = ("Mean", "SD") if study.participant else ("The estimate of", "SE")
-    values = []
+    subject, spread = ("Mean", "SD") if analyses.is_individual else ("The estimate of", "SE")
+    values, decimals = [], analyses.decimals(name)
     for row in rows.itertuples():
-        size = Markup(", <i>n</i> = {}").format(row.n) if row.n < study.participants else ""
-        detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread), size)
-        value = number(row.mean) if row.n else "undefined"
+        lacks_some = analyses.is_individual and row.n < study.participants
+        size = Markup(", <i>n</i> = {}").format(row.n) if lacks_some else ""
+        detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread, decimals), size)
+        value = number(row.mean, decimals) if row.n else "undefined"
         values.append(value + detail if np.isfinite(row.spread) else value)
     phrase = across(values, rows["mean"], list(rows["condition"]), analyses.factors)
     yield Markup("{} {} {}.").format(subject, spoken(symbol), phrase)
@@ -105,7 +106,8 @@ def measure_doubts(analyses: Analyses, measures: Measures) -> Iterator[str]:
         weak = share(measures["dprime_near_zero"].sum())
         yield f"Since d′ was within 2 SE of zero{weak}, meta-d′ stands in place of the M-ratio."
     if measures.corrected:
-        yield f"Here d′ and c rest on corrected rates{share(len(measures.corrected))}."
+        rest = "d′ and c rest" if "c" in measures.values else "d′ rests"
+        yield f"Here {rest} on corrected rates{share(len(measures.corrected))}."
 
 
 def _fit(analyses: Analyses, row: pd.Series) -> Markup:
@@ -173,8 +175,12 @@ def _doubtful_fits(analyses: Analyses) -> Iterator[Markup]:
 def _estimates(analyses: Analyses) -> Iterator[Markup]:
     """Where there is no posterior to quote. Models that the data cannot rank have an equal claim."""
     comparison = analyses.pooled or analyses.comparison
-    if analyses.measures is None and (tests := analyses.differences) is not None:
+    if (tests := analyses.estimate_differences) is not None:
         for title in tests.pairs["measure"].unique():
+            rows = tests.means[tests.means["measure"] == title]
+            ends = [estimate(row.estimate, row.lower, row.upper) for row in rows.itertuples()]
+            phrase = across(ends, rows["estimate"], list(rows["condition"]), analyses.factors)
+            yield Markup("Under {}, {} {}.").format(analyses.model, title, phrase)
             yield from (*overall_sentences(tests, title), *tested_pairs(tests, title, analyses.study))
     if analyses.posterior is not None or comparison.by:
         return
