@@ -34,7 +34,7 @@ def findings(data: Trials) -> tuple[str, ...]:
             f"If each file is another person, pass {option('participant', 'file')}."
         )
     if not data.task.has_roc:
-        found += data.task.findings(np.bincount(data.category, data.count, len(data.categories)))
+        found += data.task.findings(data.tabulate(data.study.columns()).counts)
         return tuple(found)
     table = by_participant(data)
     counts = data.task.by_class(table.counts)

@@ -144,9 +144,11 @@ class Analyses:
         return found
 
     def decimals(self, name: str) -> int:
-        """For a measure; more for one that is always small, as a partial area is."""
+        """For a measure; more for one that is as small as a partial area, or whose error would read as 0."""
         rows = self.described[name]
-        return 2 + 2 * bool(rows["mean"].abs().max() < _SMALL and rows["spread"].max() < _SMALL / 10)
+        if rows["mean"].abs().max() < _SMALL and rows["spread"].max() < _SMALL / 10:
+            return 4
+        return 2 + bool(rows["spread"].between(0, 0.005, inclusive="neither").any())
 
     @cached_property
     def estimate_differences(self) -> Differences | None:
@@ -170,6 +172,10 @@ class Analyses:
         if "contrast" not in measures.settings:  # a report that was saved with plain tests keeps them
             values = {symbol: (measures[name], measures[f"{name}_se"]) for name, symbol in symbols.items()}
             return differences(measures.table.cells, values, self.study)
+        if self.study.participant and not self.is_individual:  # then they are left out in turn, as items are
+            measures = replace(
+                measures, data=replace(self.data, participant=None, item=self.data.participant)
+            )
         found = measures.contrast(list(symbols))
         pairs, overall = (frame.replace({"measure": symbols}) for frame in (found.pairs, found.overall))
         return Differences(pairs, overall, found.means, found.notes)

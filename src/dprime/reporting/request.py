@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dprime.data.counting.reading import to_data
 from dprime.errors import InputError
 from dprime.files import check_destination
 from dprime.formulas.syntax import listed
-from dprime.inference.setup import Texts
+from dprime.inference.setup import Texts, opened, read_as
 from dprime.output.formats import EXTENSIONS
 from dprime.reporting.result import Report
 from dprime.reporting.running import analysed
@@ -30,6 +30,7 @@ def report(
     by: Texts = (),
     bias_by: Texts = (),
     strength_by: Texts = (),
+    intensity: str | None = None,
     models: Any = None,
     options: Mapping[str, Any] | None = None,
     restrict: Any = (),
@@ -53,8 +54,10 @@ def report(
         by: The columns of the conditions to compare. Participants are always told apart.
         bias_by: Columns with which only the response bias varies, such as payoffs.
         strength_by: Columns with which only sensitivity varies, such as intermixed difficulty.
+        intensity: The column of the stimulus's strength. The model is then `psychometric`, unless named.
         models: The rivals, as in `compare`, or one model. By default the usual ones that the data identify.
-        options, restrict: For those of the models that have the option or the parameters.
+        options, restrict: For those of the models that have the option or the parameters. The task's measures
+            and figures take their options too.
         hierarchical: The model to sample, or False for none. By default, the rival with the lowest AIC.
         formulas, priors, draws: For the hierarchical fit, as in `sample`. A parameter without a formula
             varies with the conditions and over participants.
@@ -65,6 +68,8 @@ def report(
     """
     if output is not None:
         check_destination(Path(output).expanduser(), EXTENSIONS)
+    if intensity is not None:
+        models, options = models or "psychometric", {**(options or {}), "intensity": intensity}
     rivals = written_models(models)
     chosen = None if isinstance(hierarchical, bool | None) else written(hierarchical)
     settings = Settings(
@@ -87,7 +92,7 @@ def report(
     )
     if not settings.hierarchical and (settings.formulas or settings.priors or draws):
         raise InputError("Formulas, priors and draws are for the hierarchical fit, which is switched off.")
-    found = analysed(to_data(data), settings, rivals, chosen, progress)
+    found = analysed(opened(partial(read_as, data), settings.options), settings, rivals, chosen, progress)
     if output is not None:
         found.save(Path(output))
     return found

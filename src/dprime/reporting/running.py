@@ -58,7 +58,7 @@ def analysed(
         left_out["Fits to the summed counts"] = f"{unequal[1]} Summing over base rates biases sensitivity."
     elif people:
         pooled = (None if apart(data, conditions) else comparison.pooled) or fitted(models, conditions)
-    if data.task.has_measures:
+    if data.task.has_measures and not data.study.intensity:
         classical = measures(
             data,
             (*people, *study.columns()),
@@ -187,11 +187,11 @@ def _leading(report: Report, models: Sequence[Model]) -> int:
 
 def _unsupported(report: Report) -> dict[str, str]:
     study, reasons = report.study, {}
-    if report.measures is None:
+    if report.measures is None and not study.intensity:
         reasons["Classical measures and ROCs"] = (
             "They need answers to signal and noise trials, and these data have other categories."
         )
-    summed = [column for column in report.data.summed_over(study.people) if column != study.item]
+    summed = [column for column in report.data.summed_over(study.people) if column not in (study.item, study.intensity)]
     if summed and not study.factors:
         reasons["Comparison of conditions"] = (
             f"None were named, so trials are summed over {listing(summed, 6)}. Name a condition with "

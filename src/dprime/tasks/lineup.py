@@ -145,7 +145,7 @@ class Lineup(Task):
     @property
     def usual_rivals(self) -> tuple[str, ...]:
         if self.sizes == [1]:
-            return ("lineup", "unequal: lineup; variances = unequal")
+            return tuple(f"{kind} variances: lineup; variances = {kind}" for kind in ("equal", "unequal"))
         return tuple(f"{rule}: lineup; rule = {rule}" for rule in RULES)
 
     @property
@@ -182,12 +182,14 @@ class Lineup(Task):
 
     def findings(self, counts: np.ndarray) -> tuple[str, ...]:
         found, parts = [], self.parts
+        has_size = np.array([counts[:, parts.faces == size].any(axis=1) for size in self.sizes])
+        counts = counts.sum(axis=0)
         if self.sizes == [0]:
             found.append(
                 'The size of the lineups is not known. Add a column "lineup_size", or pass '
                 f"{task_option('size', 6)}."
             )
-        if len(self.sizes) > 1:
+        if has_size.sum(axis=0).max() > 1:
             found.append(
                 f"There are {self.description}, whose thresholds seldom agree. Name the column of sizes, or "
                 f"a condition that sets them, with {option('bias_by')} or {option('by')}."

@@ -148,7 +148,7 @@ class Task:
         return self
 
     def findings(self, counts: np.ndarray) -> tuple[str, ...]:
-        """What a careful reader would point out in the counts of all trials."""
+        """What a careful reader would point out in the counts of the study's (conditions, categories)."""
         return ()
 
     def with_trees(self, trees: Sequence[str]) -> Self:

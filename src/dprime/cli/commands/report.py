@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from dprime.cli.data_options import Source, with_data
-from dprime.cli.design_options import BiasByOption, PoolOption, RestrictOption, SeedOption, StrengthByOption
+from dprime.cli.design_options import (
+    BiasByOption,
+    IntensityOption,
+    PoolOption,
+    RestrictOption,
+    SeedOption,
+    StrengthByOption,
+)
 from dprime.cli.model_options import DistOption, ModelSettingOption, ThresholdTypeOption, model_settings
 from dprime.cli.printing import JsonOption, OutputOption, show
 from dprime.errors import InputError
@@ -26,6 +33,7 @@ def report(
     ] = None,
     bias_by: BiasByOption = None,
     strength_by: StrengthByOption = None,
+    intensity: IntensityOption = None,
     model: Annotated[
         list[str] | None,
         _several(
@@ -84,10 +92,12 @@ def report(
             raise InputError(f"{_PAGE} exists and was left as it is. To replace it, pass -o {_PAGE}.")
         output = [_PAGE]
 
+    from dprime.inference.setup import opened
     from dprime.reporting import report as make_report
     from dprime.reporting.export import check_export
 
-    data = source.read()
+    options = model_settings(dist, threshold_type, option) | ({"intensity": intensity} if intensity else {})
+    data = opened(source.read, options)
     if export is not None:
         check_export(data.account, export, formats)
     result = make_report(
@@ -95,8 +105,9 @@ def report(
         by=by,
         bias_by=bias_by,
         strength_by=strength_by,
+        intensity=intensity,
         models=model,
-        options=model_settings(dist, threshold_type, option),
+        options=options,
         restrict=restrict,
         hierarchical=hierarchical or not no_hierarchical,
         formulas=formula,

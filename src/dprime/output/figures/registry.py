@@ -33,8 +33,8 @@ def draws(
 ) -> Callable[[Draw], Draw]:
     """Registers `function(result, *, options)` as a figure of those results of a class that `when` accepts.
 
-    A result's default is the first kind registered that it has, but one that `leads` goes before the others:
-    it is a task's own, and reports show it under its docstring. The function runs in the shared style.
+    A result's default is the first kind registered that it has, but one that `leads` goes before the others.
+    The function runs in the shared style. Its docstring, or its module's, is its caption in a report.
     """
 
     def register(function: Draw) -> Draw:
@@ -50,16 +50,17 @@ def _import_drawings() -> None:
         import_module(f"{__package__}.{module.name}")
 
 
-def kinds(result: object, *, leading: bool = False) -> tuple[str, ...]:
-    """The figures that this result has, the default first; or only the `leading` ones."""
+def kinds(result: object) -> tuple[str, ...]:
+    """The figures that this result has, the default first."""
     _import_drawings()
     own = sorted(_KINDS[type(result)].items(), key=lambda entry: not entry[1].leads)
-    return tuple(name for name, kind in own if kind.leads >= leading and kind.when(result))
+    return tuple(name for name, kind in own if kind.when(result))
 
 
 def title(result: object, kind: str) -> str:
     """What a figure shows, without a full stop."""
-    described = inspect.getdoc(_KINDS[type(result)][kind].draw) or kind.replace("_", " ").capitalize()
+    draw = _KINDS[type(result)][kind].draw
+    described = inspect.getdoc(draw) or inspect.getdoc(inspect.getmodule(draw)) or kind
     return described.splitlines()[0].removesuffix(".")
 
 

@@ -20,6 +20,8 @@ from dprime.result import Result
 _ROWS_ON_A_PAGE = 3
 _MOST_ESTIMATES = 24
 _MOST_BRANCHES = 40
+# The kinds of figure that chapters place by themselves, or leave out.
+_OF_ANY_TASK = "roc bars grid measures estimates residuals criteria participants priors traces".split()
 
 
 def tree_figure(analyses: Analyses) -> Iterator[Figure]:
@@ -32,14 +34,14 @@ def tree_figure(analyses: Analyses) -> Iterator[Figure]:
         )
 
 
-def own_figures(analyses: Analyses, source: Result, name: str, addition: str = "") -> list[Figure]:
-    """Those that lead for this task or model, of the data or of any result."""
+def own_figures(analyses: Analyses, source: Result, name: str, note: str) -> list[Figure]:
+    """Those that only this task or model has, of the data or of any result."""
     by = None if analyses.study.columns(STRENGTH) else analyses.factors  # a strength runs along the axis
     figures, given = [], {**analyses.settings.options, "by": by}
-    for kind in kinds(source, leading=True):
+    for kind in (kind for kind in kinds(source) if kind not in _OF_ANY_TASK):
         options = {option: given[option] for option in options_of(source, kind) or () if option in given}
         draw = partial(source.plot, kind, **options)
-        figures.append(Figure(f"{name}-{kind.replace('_', '-')}", f"{title(source, kind)}{addition}.", draw))
+        figures.append(Figure(f"{name}-{kind.replace('_', '-')}", f"{title(source, kind)}.", draw, note))
     return figures
 
 
@@ -47,6 +49,13 @@ def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
     """Of the best few only, since more curves hide each other."""
     names = analyses.contenders
     best = Comparison(tuple(names), tuple(comparison[name] for name in names))
+    own = own_figures(analyses, best, "fit", f"The fits are those of {listing(names)}.")
+    own = own or own_figures(analyses, best[names[0]], "fit", f"The fit is that of {names[0]}.")
+    return [*own, *_general_figures(analyses, best)]
+
+
+def _general_figures(analyses: Analyses, best: Comparison) -> list[Figure]:
+    names = best.names
     factors, tested = analyses.factors, best.values("df").any()
     note = "The grey band marks residuals between −2 and 2." if tested else ""
     if "roc" not in kinds(best):

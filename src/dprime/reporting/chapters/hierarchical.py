@@ -149,7 +149,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
     blocks += [
         Heading("Does the model fit?"),
         Paragraph(check_sentence(analyses.check), "lead"),
-        *own_figures(analyses, posterior, "posterior", f", with what {analyses.model} expects"),
+        *own_figures(analyses, posterior, "posterior", f"With the posterior of {analyses.model}."),
         _fit_figure(analyses, posterior, analyses.check),
         _check(analyses.check),
         Heading("Diagnostics and priors"),

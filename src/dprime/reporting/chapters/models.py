@@ -25,7 +25,6 @@ from dprime.reporting.chapters.fitted import (
     condition_table,
     estimates_table,
     fit_figures,
-    own_figures,
     tree_figure,
 )
 from dprime.reporting.paper.results import ranking_sentences
@@ -159,7 +158,6 @@ def chapter(analyses: Analyses) -> Chapter:
         blocks.append(condition_table(analyses, overall[analyses.model], scope))
     if is_short:
         blocks.append(estimates_table(analyses, overall, scope))
-    blocks += own_figures(analyses, overall[analyses.model], "fit", f", with the fit of {analyses.model}")
     blocks += fit_figures(analyses, overall)
     blocks += difference_blocks(analyses.estimate_differences, "estimate-" * (analyses.measures is not None))
     title = "Rival models" if len(comparison.names) > 1 else "Maximum-likelihood fit"

@@ -94,17 +94,21 @@ def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
         yield "Hierarchical fit", posterior.status.replace("_", " "), remark
 
 
+def _own_figures(analyses: Analyses) -> list[Figure]:
+    """Of the data alone if they have any, as their measures show them."""
+    for source in (analyses.measures, analyses.data):
+        if source is not None and (own := own_figures(analyses, source, "observed", "Bars are 95% intervals.")):
+            return own
+    return own_figures(analyses, (analyses.pooled or analyses.comparison)[analyses.model], "observed", "")
+
+
 def chapter(analyses: Analyses) -> Chapter:
     blocks: list[Block] = [Facts(tuple(_facts(analyses))), Paragraph(finding(analyses))]
     if found := cautions(analyses):
         blocks.append(Items(tuple(found), "caution"))
     factors = analyses.factors
     scope = f" for each level of {listing(factors)}" if factors else ""
-    # The measures know the options, such as a base rate, that a task's figures follow.
-    sources = (source for source in (analyses.measures, analyses.data) if source is not None)
-    own = next(
-        filter(None, (own_figures(analyses, one, "observed", ", with 95% intervals") for one in sources)), []
-    )
+    own = _own_figures(analyses)
     if analyses.data.task.has_roc:
         note = "Bars are 95% intervals of the rates."
         draw = partial(analyses.data.plot, "roc", by=factors)
