@@ -6,8 +6,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
 
+from dprime.inference.setup import legible
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
+
+_ESTIMATE = ("estimate", "difference", "mean", "SE", "SD", "lower", "upper")
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,13 @@ class ReportTable:
 
     @property
     def printed(self) -> pd.DataFrame:
-        return self.frame if self.packed is None else self.packed
+        if self.packed is not None:
+            return self.packed
+        frame = self.frame
+        numbers = [name for name in _ESTIMATE if name in frame and frame.columns.is_unique]
+        if not {"lower", "upper"} <= {*numbers}:
+            return frame
+        return legible(frame, numbers, frame["upper"], (frame["upper"] - frame["lower"]) / 4)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from dprime.models.parameters import Parameter
 from dprime.models.registry import FAMILIES
 from dprime.tasks.task import Task
 
-_NARROW = (0.05, 0.01)  # an interval gets a further decimal below each of these widths
+_NARROW = (0.05, *(10.0**-power for power in range(2, 9)))  # below each width, a further decimal
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -113,7 +113,7 @@ def is_built_in(model: Model) -> bool:
 
 def own_options(model: Model, called: str = "") -> list[str]:
     """Those that differ from the model's defaults and do not follow from the data or show in a parameter."""
-    usual, implied = model.family().options, {*model.family.sizes, "location"}
+    usual, implied = model.family().options, {*model.family.sizes, "location", "span", "intensity"}
     if model.family.from_categories:
         implied |= {*model.family.from_categories(model.definition.categories)}
     return [

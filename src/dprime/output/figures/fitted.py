@@ -94,7 +94,8 @@ def _columns_by_parameter(fits: Fits) -> dict[str, dict[str, int]]:
 def _usual_parameters(fits: Fits, names: Sequence[str]) -> dict[str, str]:
     """By title. Left out: fixed values, the spacing of thresholds, and twins on the link scale."""
     values, equal = fits.specification.values, defaultdict(list)
-    dull = {p.name for p in fits.model.parameters if p.is_log_width or values[p.name].operation is NUMBER}
+    dull = {p.name for p in fits.model.parameters if p.is_log_width}
+    dull |= {name for name, value in values.items() if value.operation is NUMBER}
     dull |= {name for name in names if ":" in name and name.partition(":")[0] in names}
     for name in [name for name in names if name not in dull] or names:
         equal[values.get(name, name)].append(name)

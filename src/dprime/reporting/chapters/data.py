@@ -14,6 +14,8 @@ from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Items, ReportTable
 from dprime.reporting.wording import class_name, scale_sentence
 
+_MOST_CELLS = 60
+
 
 def _design(analyses: Analyses) -> Iterator[str]:
     data, study, posterior = analyses.data, analyses.study, analyses.posterior
@@ -23,7 +25,7 @@ def _design(analyses: Analyses) -> Iterator[str]:
             f"The levels of {listing(rates)} differ in their share of signal trials, so they were taken to "
             "move only the bias."
         )
-    if summed := data.summed_over([*study.people, *analyses.factors]):
+    if summed := data.summed_over([*study.people, *analyses.factors, *filter(None, [study.intensity])]):
         modelled = [c for c in summed if posterior and c in posterior.specification.columns]
         exception = f", except that the hierarchical fit models {listing(modelled)}" if modelled else ""
         yield f"Trials are summed over {listing(summed)}{exception}."
@@ -60,7 +62,10 @@ def _counts(analyses: Analyses) -> ReportTable:
     data = analyses.data
     summed = ", summed over participants" if analyses.study.participant else ""
     caption = f"Counts of each answer in the {counted(data.trials, 'trial')}{summed}."
-    return ReportTable("counts", caption, count_table(data, analyses.factors), scale_sentence(data.task))
+    columns = [*analyses.factors, *filter(None, [analyses.study.intensity])]
+    if len(data.locate(columns)[0]) > _MOST_CELLS:  # as where a staircase chose the intensities
+        columns = list(analyses.factors)
+    return ReportTable("counts", caption, count_table(data, columns), scale_sentence(data.task))
 
 
 def chapter(analyses: Analyses) -> Chapter:

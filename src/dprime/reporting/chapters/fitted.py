@@ -50,7 +50,8 @@ def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
     names = analyses.contenders
     best = Comparison(tuple(names), tuple(comparison[name] for name in names))
     own = own_figures(analyses, best, "fit", f"The fits are those of {listing(names)}.")
-    own = own or own_figures(analyses, best[names[0]], "fit", f"The fit is that of {names[0]}.")
+    if not own and own_figures(analyses, analyses.data, "", ""):  # or else the summary has shown these
+        own = own_figures(analyses, best[names[0]], "fit", f"The fit is that of {names[0]}.")
     return [*own, *_general_figures(analyses, best)]
 
 

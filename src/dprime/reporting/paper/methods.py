@@ -58,6 +58,8 @@ def _data(analyses: Analyses) -> Iterator[str]:
         shared = listing(class_name(data.task, name) for name in factor.shared)
         shared = shared and f", which shared one set of {shared} trials"
         yield f"Factor {factor.column}{place} had the levels {listing(levels, 30)}{shared}."
+    if study.intensity:
+        yield f"The stimulus varied in {study.intensity}."
     if left_out := data.account.left_out:
         reasons = listing((f"{rows:,} where {reason}" for reason, rows in left_out.items()), len(left_out))
         yield f"Of {counted(data.account.rows_read, 'row')} of data, we excluded {reasons}."
