@@ -58,10 +58,10 @@ class ReportTable:
         if self.packed is not None:
             return self.packed
         frame = self.frame
-        numbers = [name for name in _ESTIMATE if name in frame and frame.columns.is_unique]
+        numbers = [name for name in frame.select_dtypes(float) if name in _ESTIMATE]
         if not {"lower", "upper"} <= {*numbers}:
             return frame
-        return legible(frame, numbers, frame["upper"], (frame["upper"] - frame["lower"]) / 4)
+        return legible(frame, numbers, frame["upper"], (frame["upper"] - frame["lower"]) / 8)
 
 
 @dataclass(frozen=True, eq=False)

@@ -191,7 +191,11 @@ def _unsupported(report: Report) -> dict[str, str]:
         reasons["Classical measures and ROCs"] = (
             "They need answers to signal and noise trials, and these data have other categories."
         )
-    summed = [column for column in report.data.summed_over(study.people) if column not in (study.item, study.intensity)]
+    summed = [
+        column
+        for column in report.data.summed_over(study.people)
+        if column not in (study.item, study.intensity)
+    ]
     if summed and not study.factors:
         reasons["Comparison of conditions"] = (
             f"None were named, so trials are summed over {listing(summed, 6)}. Name a condition with "

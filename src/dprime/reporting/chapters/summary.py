@@ -97,7 +97,9 @@ def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
 def _own_figures(analyses: Analyses) -> list[Figure]:
     """Of the data alone if they have any, as their measures show them."""
     for source in (analyses.measures, analyses.data):
-        if source is not None and (own := own_figures(analyses, source, "observed", "Bars are 95% intervals.")):
+        if source is not None and (
+            own := own_figures(analyses, source, "observed", "Bars are 95% intervals.")
+        ):
             return own
     return own_figures(analyses, (analyses.pooled or analyses.comparison)[analyses.model], "observed", "")
 
