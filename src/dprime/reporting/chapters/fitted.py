@@ -21,7 +21,8 @@ _ROWS_ON_A_PAGE = 3
 _MOST_ESTIMATES = 24
 _MOST_BRANCHES = 40
 # The kinds of figure that chapters place by themselves, or leave out.
-_OF_ANY_TASK = "roc bars grid measures estimates residuals criteria participants priors traces".split()
+_OF_ANY_TASK = {"roc", "bars", "grid", "measures", "estimates", "residuals", "criteria"}
+_OF_ANY_TASK |= {"participants", "priors", "traces"}
 
 
 def tree_figure(analyses: Analyses) -> Iterator[Figure]:

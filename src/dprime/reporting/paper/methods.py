@@ -126,7 +126,7 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
             f"Hillis’s degrees of freedom ({cite(references.HILLIS)})."
         )
     elif study.participant and not analyses.is_individual:
-        yield "Counts were summed over participants, and the measures’ errors come from a jackknife over them."
+        yield "Counts were summed over participants, with a jackknife over them for the measures’ errors."
     elif study.shared and not study.participant:
         yield "The tests allow for the trials that conditions share."
     if pairs["allows_for_bias"].any():

@@ -61,8 +61,8 @@ class LineupOptions:
             f"The partial area under the suspect ROC (pAUC) is by trapezoids, up to {end}. Its "
             f"standard error comes from {self.replicates:,} bootstrap samples of each condition's "
             f"culprit-present and culprit-absent lineups (seed {self.seed}).",
-            f"ID accuracy is the culprit's share of suspect IDs where {self.base_rate * 100:g}% of lineups hold "
-            "the culprit, and the CAC is that at each level of confidence.",
+            f"ID accuracy is the culprit's share of suspect IDs where {self.base_rate * 100:g}% of lineups "
+            "hold the culprit, and the CAC is that at each level of confidence.",
         )
 
 
