@@ -36,6 +36,7 @@ def plain_host(tmp_path):
 def test_the_export_works_in_a_folder_of_a_plain_host(cli, plain_host, visit, tmp_path, monkeypatch):
     some = {name: FAMILIES[name] for name in (*pages.LESSONS, "2ht", "sdt_mafc")}  # each kind, for speed
     monkeypatch.setattr(pages, "FAMILIES", some)
+    monkeypatch.setattr(site, "_MOST_BUNDLES", 20)  # so that the rating page comes in one size
     tree = tmp_path / "mine.eqn"
     dp.get_model("1ht").save(tree)
     assert cli("explore", "--model", tree, "--export", tmp_path / "course" / "week 3").status == 0
@@ -45,6 +46,8 @@ def test_the_export_works_in_a_folder_of_a_plain_host(cli, plain_host, visit, tm
         explorer.open_model(name)
     explorer.follow("model=sdt_rating&dist=logistic&trials=100")
     assert explorer.texts("#bars .value.noise-text")[5] == "0.11"
+    assert explorer.texts("#option-n_ratings option") == ["6"]
+    explorer.open_model("2ht")
     explorer.paste("40 30 20 10\n10 15 25 50")
     explorer.until("state.tables.size")
     assert float(explorer.texts("#g2")[0]) > 0

@@ -1,6 +1,5 @@
 """No action loses counts or settings, nothing shown outlives its inputs, and the history holds the state."""
 
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose

@@ -176,6 +176,13 @@ def test_the_reading_is_corrected_from_the_files_own_columns_and_values(explorer
     assert set(offered) == set(Options.__annotations__)
 
 
+def test_data_of_another_task_bring_their_model_and_rivals(explorer, shared_data):
+    explorer.drop(shared_data / "gronlund2009_lineups.csv")
+    assert explorer.run("return state.model.page.id") == "lineup"
+    assert sum(explorer.scene()["observed"][0]) == dp.read(shared_data / "gronlund2009_lineups.csv").trials
+    assert "lineup; rule = ensemble" in explorer.texts("#hierarchical option")
+
+
 def test_a_message_names_the_field_that_settles_it(explorer, shared_data):
     explorer.drop(shared_data.parent / "cases" / "aborted_run")
     label = "Leave out files that hold no trials"

@@ -76,6 +76,11 @@ class Page:
                 raise InputError(f"The explorer does not offer {name} = {value} for this model.")
         return self.start.with_options(**options)
 
+    def changes_to(self, model: Model) -> dict[str, Any]:
+        """Those of the page's options that this model of its family has otherwise."""
+        own = dict(model.options)
+        return {option.name: own[option.name] for option in self.options if own[option.name] != option.start}
+
     def document(self) -> dict[str, Any]:
         family = self.start.family
         return {

@@ -23,6 +23,7 @@ from dprime.explorer.fitting import numbered
 from dprime.explorer.pages import MAX_DRAWN_RATINGS, Page
 from dprime.explorer.requests import MAX_CONDITIONS, ModelRequest, ReadRequest, StudySettings
 from dprime.explorer.sources import DataSource
+from dprime.inference.comparison.rivals import entered
 from dprime.inference.ml.clusters import pooled_columns
 from dprime.inference.setup import matched
 from dprime.models.model import Model
@@ -38,13 +39,17 @@ def described(asked: ReadRequest, pages: Mapping[str, Page], source: DataSource)
     try:
         data = _read(model, source, settings)
         sheet = data.undecided and data.undecided.sheet
-        page = _page_for(data, asked, pages)
-        data, options = _matched(page.model_for_data(pages), data)
+        chosen = _page_for(data, asked, pages)
+        model, data = _matched(chosen.model_for_data(pages), data)
         found["study"] = _study(data)
         data = with_study(data, settings.by, settings.bias_by, settings.strength_by)
         found["study"]["sentences"] = data.study.sentences()
         _check_base_rates(data, settings)
-        found["reading"] = _reading(data, settings.pool) | {"page": page.model, "options": options}
+        found["reading"] = _reading(data, settings.pool) | {
+            "page": chosen.model,
+            "options": {} if data.task.has_roc else chosen.page(pages).changes_to(model),
+            "usualRivals": [(name, one.model_dump()) for name, one in _usual_rivals(data, pages).items()],
+        }
     except OpenQuestions as stop:
         # A later question may rest on a guess at the first one's answer.
         found["questions"] = [_question(one, source) for one in stop.questions if not one.assumes]
@@ -62,7 +67,7 @@ def _read(model: Model, source: DataSource, settings: StudySettings) -> Data:
 
 def trials_of(group: Mapping[str, str], model: Model, source: DataSource, settings: StudySettings) -> Data:
     """The trials that one of the tables sums: their participants, items and the table's own conditions."""
-    data = _matched(model, _read(model, source, settings))[0]
+    data = _matched(model, _read(model, source, settings))[1]
     data = with_study(data, settings.by, settings.bias_by, settings.strength_by)
     kept = np.ones(len(data.count), bool)
     for column, level in group.items():
@@ -111,17 +116,32 @@ def _takes_any_scale(model: Model) -> bool:
 
 def _page_for(data: Data, asked: ModelRequest, pages: Mapping[str, Page]) -> ModelRequest:
     """The one in view; but data of a task of their own, such as rankings, bring their usual model."""
-    own = [] if data.task.has_roc else [name for name in data.task.usual_rivals if name in pages]
-    return ModelRequest(model=own[0]) if own and _takes_any_scale(asked.model_for_data(pages)) else asked
+    if data.task.has_roc or not _takes_any_scale(asked.model_for_data(pages)):
+        return asked
+    return next(iter(_usual_rivals(data, pages).values()), asked)
 
 
-def _matched(model: Model, data: Data) -> tuple[Data, dict[str, Any]]:
-    """The data in the model's categories, and the options that it takes from them."""
+def _usual_rivals(data: Data, pages: Mapping[str, Page]) -> dict[str, ModelRequest]:
+    """By the names that they have in a comparison."""
+    found = {}
+    for text in data.task.usual_rivals:
+        if text in pages:
+            found[text] = ModelRequest(model=text)
+            continue
+        entry = entered(text, None, data, {})
+        model, page = entry.specification.model, pages[entry.specification.model.name]
+        own = {
+            name: value for name, value in page.changes_to(model).items() if name not in model.family.sizes
+        }
+        found[entry.name] = ModelRequest(model=page.id, options=own)
+    return found
+
+
+def _matched(model: Model, data: Data) -> tuple[Model, Data]:
     if not _takes_any_scale(model):
-        model, data = matched(model, data)
-        return data, dict(model.options)
+        return matched(model, data)
     _check_scale(data)
-    return as_data(data), {}  # the page finds a model for any scale
+    return model, as_data(data)  # the page finds a model for any scale
 
 
 def _check_scale(data: Data) -> None:
@@ -183,7 +203,6 @@ def _reading(data: Data, pool: bool) -> dict[str, Any]:
         "categories": data.categories,
         "conditions": [", ".join(map(str, row)) for row in levels.to_numpy()],
         "tables": tables,
-        "usualRivals": task.usual_rivals,
         "warnings": findings(data),
     }
 

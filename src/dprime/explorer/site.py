@@ -4,6 +4,7 @@ import gzip
 import json
 import shutil
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from dprime.tasks.columns import STIMULUS
 
 STATIC = Path(__file__).parent / "static"
 _CATALOGUE = "catalogue.json"
+_MOST_BUNDLES = 200
 
 
 def compact(document: Any) -> bytes:
@@ -51,10 +53,19 @@ def _is_earlier_export(folder: Path) -> bool:
     return path.is_file() and path.read_bytes().startswith(b'{"generator":"dprime"')
 
 
+def _for_export(page: Page) -> Page:
+    """A site holds a file for each combination in the menus. Where those are too many, the sizes stay."""
+    if len(bundle_names(page)) <= _MOST_BUNDLES:
+        return page
+    options = (replace(one, choices=(one.start,)) if one.limits else one for one in page.options)
+    return replace(page, options=tuple(options))
+
+
 def export(pages: Mapping[str, Page], folder: Path) -> None:
     """Write a site that needs no server of ours. Only an earlier export is overwritten."""
     if folder.exists() and any(folder.iterdir()) and not _is_earlier_export(folder):
         raise InputError(f"{folder} already holds other files. Export to a new or an empty folder.")
+    pages = {name: _for_export(page) for name, page in pages.items()}
     folder.mkdir(parents=True, exist_ok=True)
     for earlier in list(folder.glob("models/*/*.bin")):  # or a user's model would stay on the site unseen
         earlier.unlink()

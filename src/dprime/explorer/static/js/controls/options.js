@@ -1,6 +1,5 @@
 // The choice of a model, and its options.
 
-import { h } from "../dom.js";
 import { range } from "../math/arrays.js";
 import { openPage, showView } from "../state/files.js";
 import { MAX_CONDITIONS, pageNamed, setConditions, setOption, takesConditions } from "../state/settings.js";

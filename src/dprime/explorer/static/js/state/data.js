@@ -55,7 +55,7 @@ function showModelOf({ ratings, conditions, page: id, options }) {
 export async function showGroup(group) {
   const { reading } = state.file;
   if (!showsReading(state)) await showModelOf(reading);
-  update({ tables: withTable(state, reading.tables[group].counts), group });
+  if (showsReading(state)) update({ tables: withTable(state, reading.tables[group].counts), group });
 }
 
 /** What was fitted to the last group is fitted to this one. */

@@ -6,6 +6,7 @@ import { fitModel, fitPlan } from "./fitting.js";
 import { post, postAndFollow, request, withData } from "./server.js";
 import { pageNamed, restrict } from "./settings.js";
 import { dependsOn, state, subscribe, undoable, update } from "./store.js";
+import { showsReading } from "./tables.js";
 
 export const BLANK_RIVAL = { model: "", options: {}, freed: [], held: {}, equal: {} };
 const FIRST_LISTING = { rival: 0, sortedBy: null, isDescending: false, rows: 100 };
@@ -29,6 +30,13 @@ export const rivalsOf = (from) =>
   from.rivals.length || !from.file?.reading || from.file.reading.usualRivals.length
     ? from.rivals
     : [rivalInView(from)];
+
+/** The usual rivals; once they have been fitted, those that the data identify. */
+export function usualRivals({ file, comparison }) {
+  const byName = new Map(file.reading.usualRivals);
+  const names = comparison?.rivals?.map(({ model }) => model) ?? [...byName.keys()];
+  return names.map((name) => ({ ...plainRival(byName.get(name).model), ...byName.get(name) }));
+}
 
 export const setRivals = undoable((rivals) => update({ rivals, hierarchical: state.hierarchical !== false }));
 
@@ -82,7 +90,7 @@ export const changeListing = (changes) => update({ listing: { ...state.listing, 
 
 /** Opens a group of the comparison on a rival's page, and fits it there. */
 export const openGroup = undoable(async (labels, place) => {
-  const rival = rivalsOf(state)[place] ?? plainRival(state.comparison.rivals[place].model);
+  const rival = rivalsOf(state)[place] ?? usualRivals(state)[place];
   const { tables } = state.file.reading;
   const group = tables.findIndex((table) =>
     Object.entries(labels).every(([column, level]) => table.group[column] === level),
@@ -92,5 +100,6 @@ export const openGroup = undoable(async (labels, place) => {
   await showPage(rival.model, rival.options);
   await showGroup(group);
   if (state.model.page.id === rival.model) restrict(rival);
+  if (!showsReading(state)) throw new Error("This model’s page cannot draw these data.");
   await fitModel();
 });

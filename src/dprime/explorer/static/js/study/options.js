@@ -44,7 +44,7 @@ export const OPTIONS = {
 
 const listOf = (value) => [value].flat();
 
-export const valueText = (value) =>
+const valueText = (value) =>
   listOf(value)
     .map((one) => (one === "" ? "blank" : one))
     .join(", ");

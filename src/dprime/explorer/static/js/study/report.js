@@ -2,9 +2,8 @@
 
 import { button, copy, field, hint, keyOf, menu, problem } from "../controls/fields.js";
 import { h, saveAs } from "../dom.js";
-import { pageNamed } from "../state/settings.js";
 import { reporting } from "../state/store.js";
-import { makeReport, plainRival, rivalsOf, setHierarchical, stopReport } from "../state/study.js";
+import { makeReport, rivalsOf, setHierarchical, stopReport, usualRivals } from "../state/study.js";
 import { rivalLabel } from "./comparison.js";
 
 const DOWNLOADS = {
@@ -14,9 +13,8 @@ const DOWNLOADS = {
 };
 
 function modelChooser(from) {
-  const { hierarchical, comparison, file } = from;
-  const usual = comparison?.rivals?.map(({ model }) => model) ?? file.reading.usualRivals;
-  const rivals = rivalsOf(from).length ? rivalsOf(from) : usual.filter(pageNamed).map(plainRival);
+  const { hierarchical } = from;
+  const rivals = rivalsOf(from).length ? rivalsOf(from) : usualRivals(from);
   const isListed = typeof hierarchical === "boolean" || rivals.map(keyOf).includes(keyOf(hierarchical));
   const choices = [
     [true, "the rival with the lowest AIC"],
