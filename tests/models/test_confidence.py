@@ -89,6 +89,11 @@ def test_lognormal_noise_against_mpmath(sigma):
     assert found == approx([beyond(-2), beyond(3)], abs=1e-9)
 
 
+def test_parameters_for_thresholds():
+    found = dp.get_model("wev").parameters_for([-1, 0, 0.7, 1.5, 3.5], d=1)
+    assert found == approx({"bias": 0.2, "delta1": 0, "first_no": 0.7, "first_yes": 0.8, "delta4": np.log(2)})
+
+
 def test_an_odd_scale_is_refused():
     with pytest.raises(InputError, match="even number of ratings"):
         dp.fit("wev", dp.from_counts(noise=[30, 20, 9, 6, 4], signal=[5, 9, 12, 20, 30]))

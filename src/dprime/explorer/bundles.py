@@ -125,6 +125,8 @@ class _BundleWriter:
         are_free = (
             count > 1 and len(placing) == count and options.get("threshold_type") in (None, FREE_THRESHOLDS)
         )
+        # Those sliders keep their order, but a signed distance among the gaps lets thresholds cross.
+        are_free &= sum(definition.parameters[i].is_log_width for i in placing) in (0, count - 1)
         return {
             "thresholds": self._graph.add(definition.thresholds),
             "placing": placing,

@@ -99,7 +99,7 @@ def solve_thresholds(
         raise InputError(f"These thresholds also depend on {listing(missing)}; give that too.")
 
     outputs = (*definition.thresholds, *jacobian(definition.thresholds, placing))
-    x = np.zeros(len(placing))
+    x = np.array([definition.parameter(variable.value).initial for variable in placing], float)
     for _ in range(60):
         values = evaluate(outputs, known | dict(zip(placing, x, strict=True)))
         current, slopes = values[: len(positions)], values[len(positions) :].reshape(len(positions), -1)

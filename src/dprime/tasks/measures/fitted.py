@@ -128,7 +128,7 @@ def for_each_answer(
         # With all of the other answer at the top of the scale, its gaps close and it says nothing.
         own = counts.copy()
         own[:, :, other] = 0
-        usable = has_metad & own.any(axis=2).all(axis=1)
+        usable = has_metad & (own.sum(axis=2).min(axis=1) > 0)
         own[:, :, surest] = counts[:, :, other].sum(axis=2)
         (ratio,), (se,), _ = _estimates(
             fit, "metad", own, usable, ["mratio"], held, metad_criterion=convention
