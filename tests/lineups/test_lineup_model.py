@@ -66,6 +66,14 @@ def test_simulated_witnesses_with_an_innocent_suspect_and_unequal_shared_varianc
     assert found == approx([*absent, *present], abs=0.0025 + error)
 
 
+@pytest.mark.parametrize("rule", RULES[1:])
+def test_the_stated_error_of_the_normal_approximation(rule):
+    exact = witnessed(rule, 6, 1.5, 1, 0, [1.2, 1.8])
+    assert lineup(6, 2, rule, fair=True).probabilities(d=1.5, thresholds=[1.2, 1.8])[3:] == approx(
+        exact, abs=0.0075
+    )
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_a_show_up_is_plain_detection(rule):
     found = lineup(1, 2, rule).probabilities(d=1.2, thresholds=[0.4, 1])

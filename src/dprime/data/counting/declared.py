@@ -63,7 +63,7 @@ def read_layout(
             sheet = _filled(sheet, name, _matters(kind, column, values, scales))
         sheet = drop_missing(sheet, list(single.values()), options)
         values = read_labels(sheet)
-    roles = {name: column.role for column, name in single.items()} | dict.fromkeys(spread, "counts")
+    roles = {name: c.option or c.role for c, name in single.items()} | dict.fromkeys(spread, "counts")
     count, tally = (wide_counts(sheet, spread, options), []) if spread else row_counts(sheet, options, roles)
     needed = {column: _matters(kind, column, values, scales) for column in scales}
     graded = {

@@ -27,7 +27,12 @@ def has_roc(source: Queries) -> bool:
 
 def predicted(source: Queries, by: Columns, where: Where, count: int | None) -> tuple[Predictions, Selection]:
     data = source.draw_set.problem.data
-    columns = [*data.columns(by), *data.columns(where), *filter(None, [data.participant])]
+    is_lone = 1 < data.study.participants == data.trials  # one trial each, as witnesses give
+    columns = [
+        *data.columns(by),
+        *data.columns(where),
+        *filter(None, [None if is_lone else data.participant]),
+    ]
     found = source.predict(by=columns, draws=count)
     return found, select(data, found.groups, by, where)
 
