@@ -53,7 +53,8 @@ def fit_figures(analyses: Analyses, comparison: Comparison) -> list[Figure]:
     own = own_figures(analyses, best, "fit", f"The fits are those of {listing(names)}.")
     if not own and own_figures(analyses, analyses.data, "", ""):  # or else the summary has shown these
         own = own_figures(analyses, best[names[0]], "fit", f"The fit is that of {names[0]}.")
-    return [*own, *_general_figures(analyses, best)]
+    # The general ones would sum over the intensities.
+    return own if analyses.study.intensity else [*own, *_general_figures(analyses, best)]
 
 
 def _general_figures(analyses: Analyses, best: Comparison) -> list[Figure]:

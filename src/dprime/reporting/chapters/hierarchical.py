@@ -150,7 +150,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
         Heading("Does the model fit?"),
         Paragraph(check_sentence(analyses.check), "lead"),
         *own_figures(analyses, posterior, "posterior", f"With the posterior of {analyses.model}."),
-        _fit_figure(analyses, posterior, analyses.check),
+        *([] if analyses.study.intensity else [_fit_figure(analyses, posterior, analyses.check)]),
         _check(analyses.check),
         Heading("Diagnostics and priors"),
         Paragraph(sampling_sentence(posterior), "lead"),
