@@ -17,6 +17,7 @@ from dprime.inference.setup import set_up
 from dprime.models import confidence
 
 RANKS, THINNING, BINS = 100, 8, 10
+_STRENGTHS = ("d ~ condition + (1 | participant)", "* ~ 1 + (1 | participant)")
 
 CASES = {
     "ratings, correlated effects": (
@@ -26,10 +27,11 @@ CASES = {
     ),
     "crossed": ({"participants": 10, "trials": 24, "ratings": 4}, dp.sdt_rating(), CROSSED),
     "threshold model": ({"participants": 12, "trials": 60, "ratings": 2}, "2ht", ()),
-    **{
-        f"confidence, {family.name}": ({"participants": 8, "trials": 120, "ratings": 4}, family.name, ())
-        for family in confidence.FAMILIES
-    },
+}
+# These take too long for the tests.
+ALL_CASES = CASES | {
+    f"confidence, {family.name}": ({"participants": 8, "trials": 120, "ratings": 4}, family.name, _STRENGTHS)
+    for family in confidence.FAMILIES
 }
 
 
@@ -61,7 +63,7 @@ def _with_counts_from(problem: BayesProblem, truth: np.ndarray, rng: np.random.G
 
 def ranks(case: str, replicates: int, seed: int = 1) -> tuple[pd.DataFrame, float]:
     """Of every population value and of the last effect, from 0 to RANKS − 1, and the share of divergences."""
-    problem, rng = simulated_problem(*CASES[case]), np.random.default_rng(seed)
+    problem, rng = simulated_problem(*ALL_CASES[case]), np.random.default_rng(seed)
     watched = [*range(problem.hierarchy.population_size), -1]
     rows, divergences = [], []
     for replicate, truth in enumerate(draw_from_prior(problem, replicates, rng)):
@@ -81,7 +83,7 @@ def uniformity(table: pd.DataFrame, bins: int = BINS) -> float:
 
 
 def run() -> list[dict]:
-    results = {case: ranks(case, 1000) for case in CASES}
+    results = {case: ranks(case, 1000) for case in ALL_CASES}
     return [
         {
             "case": case,
