@@ -109,6 +109,11 @@ def test_no_search_sticks_at_zero_where_the_likelihood_is_flat(name):
     assert model.probabilities(d=d)[:, 0] == approx((right / trials.clip(1))[counts.index], abs=1e-5)
 
 
+def test_below_chance_d_is_zero():
+    fits = dp.fit("triangle", dp.from_counts([3, 12], categories=["correct", "incorrect"]))
+    assert fits.status == ("boundary",) and fits.to_frame()["d"][0] == 0
+
+
 def test_the_rules_are_told_apart():
     truth = {"d": 2.5, "thresholds": [-0.6, 0, 0.6]}
     trials = dp.simulate(INDEPENDENT, truth, trials=4000, ratings=4, seed=1)

@@ -195,6 +195,9 @@ def estimate(
         variance = _variance(quantity, found.covariance)
         lost = hopeless[:, k] | ~np.isfinite(found.g2) | ~quantity.present
         open_ended = _is_flat(quantity, variance) | ~np.isfinite(quantity.value)
+        if quantity.index is not None and quantity.parameter.bounds[1] == np.inf:
+            # The likelihood may be level at a bound and still fall away from it, as its profile shows.
+            open_ended &= ~(bound[:, quantity.index] & (found.limits[:, quantity.index, 1] < FAR))
         if away.any():
             open_ended |= _follows_runaway(quantity, found, away)
             open_ended |= is_remote & (
