@@ -38,6 +38,12 @@ nav:
       - bootstrap.md
       - planning.md
       - clusters.md
+  - Fields:
+      - confidence.md
+      - psychometric.md
+      - lineups.md
+      - readers.md
+      - sensory.md
   - Output:
       - report.md
       - figures.md

@@ -23,6 +23,7 @@ TITLES = {  # by the package that a name comes from
     "models": "Models",
     "inference": "Analysis",
     "planning": "Planning",
+    "reporting": "Reports and files",
     "output": "Reports and files",
     "errors": "Errors",
 }

@@ -37,7 +37,7 @@ ITEM = (
 )
 SCORE = _words("score scores probability likelihood suspicion")
 COUNT = (("count", "counts"), _words("freq frequency n ntrials trials"), ("weight", "weights"))
-TOTAL = (_words("ntrials trials total n"),)
+TOTAL = (_words("ntotal ntrials trials total n"),)
 TRIAL = (_with_endings("trial") + _words("trialn trialcount"),)
 DESIGN = _words(
     "trial trialindex trialnumber block session run item age group condition cond study experiment dataset "

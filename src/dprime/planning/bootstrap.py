@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dprime.checks import checked_level
-from dprime.data.counting.reading import to_data
 from dprime.data.dataset import Data
 from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import InputError, unknown
@@ -18,7 +18,7 @@ from dprime.inference.comparison.ratios import adjusted_ratio
 from dprime.inference.comparison.rivals import Entry, Rival, entered, with_defaults
 from dprime.inference.fits import Fits
 from dprime.inference.ml.status import STATUSES
-from dprime.inference.setup import Texts, apart, set_up, sorted_out
+from dprime.inference.setup import Texts, along, apart, opened, read_as, set_up, sorted_out
 from dprime.planning.execution.jobs import Arrays, Job
 from dprime.planning.execution.running import Running
 from dprime.planning.execution.seeds import Purpose, Replicates
@@ -42,6 +42,7 @@ def bootstrap(
     restrict: Any = (),
     *,
     bias_by: Texts = (),
+    intensity: str | None = None,
     strength_by: Texts = (),
     kind: str = "auto",
     test: Any = (),
@@ -75,19 +76,21 @@ def bootstrap(
     if kind not in KINDS:
         raise unknown("kind of bootstrap", kind, KINDS)
     if isinstance(model, Fits):
-        if data is not None or by or formulas or restrict or bias_by or strength_by:
+        if data is not None or by or formulas or restrict or bias_by or strength_by or intensity:
             raise InputError(
                 "These fits are already made, so they take no data, by, formulas or restrictions."
             )
         rival, data = Entry("full", model.specification, model.data), model.data
         by, independent_trials = (
             model.by,
-            independent_trials or (model.seed is not None and not model.pooled_over),
+            independent_trials
+            or (model.seed is not None and not model.pooled_over and model.dispersion is None),
         )
     elif data is None or isinstance(model, Result):
         raise InputError("bootstrap takes a model and data, or the result of fit.")
     else:
-        (by, formulas), data = sorted_out(by, formulas), to_data(data)
+        (by, formulas), model = sorted_out(by, formulas), along(model, intensity)
+        data = opened(partial(read_as, data), dict(model.options))
         roles: dict[str, Any] = {"by": by, "bias_by": bias_by, "strength_by": strength_by}
         rival = Entry(
             "full", *set_up(model, data, formulas, restrict, **roles, pool=pool, hierarchical=False)
@@ -125,7 +128,8 @@ def bootstrap(
 
     rows = running.run([job], "Bootstrapping", summarise)
     found = {part: np.array([row[part] for row in rows]) for part in rows[0]}
-    if allows_for_people:  # percentiles of a few participants are too narrow, and know nothing of items
+    # Percentiles of a few participants are too narrow, and know nothing of items or of blocks that vary.
+    if allows_for_people or fits.dispersion is not None:
         found["lower"] = np.fmin(
             found["lower"], np.where(np.isnan(found["se"]), np.nan, fits.estimates.lower)
         )

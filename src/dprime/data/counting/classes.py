@@ -112,6 +112,16 @@ def signal_trials(sheet: Sheet, column: str, options: Options, kind: Column = ST
         refuse_gaps(
             sheet, column, *each("noise", gaps * (len(labels) == 2 and all(gaps)), "it is a kind of stimulus")
         )
+    if kind.option == "response" and options.yes is not None:
+        if len(levels) != 2:
+            raise sheet.error(f"{option('yes')} does not apply to the answers {quoted(levels)}.")
+        named = set(map(key, items(options.yes, labels)))
+        places = [int(key(label) in named) for label in labels]
+        if places.count(0) > 1:
+            raise sheet.error(
+                f'besides {option("yes", options.yes)}, column "{column}" has several answers: {quoted(labels)}.'
+            )
+        return _divided(sheet, column, levels, places)
     places = by_words(meanings(sheet, column), kind.words)
     if not is_named:
         if min(places) < 0 or len(set(places)) < len(places):
@@ -225,6 +235,16 @@ def own_levels(sheet: Sheet, column: str, kind: Column, options: Options) -> Div
             raise sheet.error(f"{option('scale')} needs a label for each of {quoted(levels)}, in this order.")
         own = {level: [point] for level, point in zip(levels, points, strict=True)}
         return Division(stated(sheet, column, points, "scale").values, own)
+    if kind.option == "response" and options.yes is not None:
+        if len(levels) != 2:
+            raise sheet.error(f"{option('yes')} does not apply to the answers {quoted(levels)}.")
+        named = set(map(key, items(options.yes, labels)))
+        places = [int(key(label) in named) for label in labels]
+        if places.count(0) > 1:
+            raise sheet.error(
+                f'besides {option("yes", options.yes)}, column "{column}" has several answers: {quoted(labels)}.'
+            )
+        return _divided(sheet, column, levels, places)
     places = by_words(meanings(sheet, column), kind.words)
     if min(places) >= 0:
         return _divided(sheet, column, levels, places)

@@ -36,8 +36,14 @@ def migrated(document: dict[str, Any]) -> dict[str, Any]:
         elif name == "report":
             data, settings = fields_at(fields["data"]), fields_at(fields["settings"])
             data["study"] = objects[fields.pop("layout")["object"]]
-            if settings["yes_from"] and (labels := data["task"]["fields"]["answer_labels"]):
-                settings["yes_from"] = labels[settings["yes_from"] - 1]  # it was a position
+            labels = {
+                column["dict"]["name"]: column["dict"].get("labels", [])
+                for column in fields_at(data["rows"])["columns"]
+            }
+            for factor in data["study"]["fields"]["factors"]:
+                factor["fields"]["levels"] = labels[factor["fields"]["column"]]
+            if settings["yes_from"] and (answers := data["task"]["fields"]["answer_labels"]):
+                settings["yes_from"] = answers[settings["yes_from"] - 1]  # it was a position
     return document
 
 

@@ -37,7 +37,7 @@ def trimmed_data(result: object, keep: Collection[str]) -> dict[int, Data]:
     tables = {part.columns for part in parts if isinstance(part, Specification)}
     tables |= {tuple(part) for part in parts if isinstance(part, pd.DataFrame) and id(part) not in rows}
     used = {column for columns in tables for column in columns}
-    used |= {c for data in held.values() for c in (data.participant, data.item, *data.study.columns())}
+    used |= {c for data in held.values() for c in (data.participant, data.item, *data.study.columns()) if c}
     if not held and (named := set(keep) - {ALL}):
         raise unknown("column", named.pop(), ())
     by_rows: dict[int, Data] = {}

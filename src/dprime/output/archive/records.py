@@ -133,7 +133,7 @@ RECORDS = {
     "power": Record(
         "planning.results.power:Power",
         "study null formulas formula_notes analysis measure alpha target replicates seed designs "
-        "trials_needed",
+        "trials_needed trials_first",
     ),
     "report_settings": Record(
         "reporting.settings:Settings",
