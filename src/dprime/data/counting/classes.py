@@ -112,16 +112,6 @@ def signal_trials(sheet: Sheet, column: str, options: Options, kind: Column = ST
         refuse_gaps(
             sheet, column, *each("noise", gaps * (len(labels) == 2 and all(gaps)), "it is a kind of stimulus")
         )
-    if kind.option == "response" and options.yes is not None:
-        if len(levels) != 2:
-            raise sheet.error(f"{option('yes')} does not apply to the answers {quoted(levels)}.")
-        named = set(map(key, items(options.yes, labels)))
-        places = [int(key(label) in named) for label in labels]
-        if places.count(0) > 1:
-            raise sheet.error(
-                f'besides {option("yes", options.yes)}, column "{column}" has several answers: {quoted(labels)}.'
-            )
-        return _divided(sheet, column, levels, places)
     places = by_words(meanings(sheet, column), kind.words)
     if not is_named:
         if min(places) < 0 or len(set(places)) < len(places):
@@ -241,9 +231,7 @@ def own_levels(sheet: Sheet, column: str, kind: Column, options: Options) -> Div
         named = set(map(key, items(options.yes, labels)))
         places = [int(key(label) in named) for label in labels]
         if places.count(0) > 1:
-            raise sheet.error(
-                f'besides {option("yes", options.yes)}, column "{column}" has several answers: {quoted(labels)}.'
-            )
+            raise sheet.error(f'besides {option("yes", options.yes)}, column "{column}" has several answers.')
         return _divided(sheet, column, levels, places)
     places = by_words(meanings(sheet, column), kind.words)
     if min(places) >= 0:

@@ -21,6 +21,8 @@ _REPLICATES = (400, 1999)
 _LARGE = 30  # degrees of freedom, beyond which one table is as a sum of many
 _ENOUGH = 32  # replicates of a sum
 _DRIFT = 1.5
+_STARTS = 4
+_SETTLED = 0.001  # a p below this is printed as such
 
 
 def excess(expected: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -63,7 +65,10 @@ class _Simulator:
         definition = problem.specification.model.definition
         trials = tree_totals(definition, problem.table.counts[cells])
         counts = draw_counts(rng, trials, probabilities, definition.tree_of_category)
-        found = maximise(*problem.with_counts(groups, counts))
+        objective, search = problem.with_counts(groups, counts)
+        # A maximum of the null that is missed only raises the simulated statistic, and with it p.
+        least = min(search.least_starts, _STARTS)
+        found = maximise(objective, search._replace(starts=search.starts[:_STARTS], least_starts=least))
         if self.larger is None:
             return found.g2, found.probabilities
         rest = maximise(*self.larger.with_counts(groups, counts[:, self.order])).g2
@@ -102,6 +107,11 @@ class _Simulator:
         """
         from scipy.special import chdtrc
 
+        def tail(mean: float, variance: float) -> float:
+            return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
+
+        if statistic < TIE:
+            return 1.0
         rng = np.random.default_rng(seed)
         first, second = np.empty((2, 0, len(groups)))
         more = int(np.clip(_WORK / 8 / self._cost(groups), max(2, _ENOUGH // len(groups)), 200))
@@ -109,18 +119,17 @@ class _Simulator:
             tiled = np.tile(groups, more)
             own, fitted = self._first_step(tiled, rng)
             first = np.vstack([first, own.reshape(more, -1)])
+            mean, variance = max(first.sum(axis=1).mean(), TIE), first.var(axis=0, ddof=1).sum() + TIE**2
+            if (bound := tail(2 * mean, 4 * variance)) < _SETTLED**3:  # even if the drift doubled the sum
+                return bound
             second = np.vstack([second, self._step(tiled, fitted, rng)[0].reshape(more, -1)])
             fall, more = falls(first, second), len(first)
-            shift, variance = drift(fall.sum(axis=1)), first.var(axis=0, ddof=1).sum()
-            mean = max(first.sum(axis=1).mean() + shift, TIE)
-            error = (first + _DRIFT * fall).var(axis=0, ddof=1).sum() / more
-            gap, sd, doubt = statistic - mean, math.sqrt(variance), 2 * math.sqrt(error)
-            if more >= _ENOUGH or not sd - doubt < gap < 3.5 * sd + doubt:
-                break
-        variance += error + (shift / 3) ** 2 + TIE**2
-        return (
-            1.0 if statistic < TIE else float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
-        )
+            shift, error = drift(fall.sum(axis=1)), (first + _DRIFT * fall).var(axis=0, ddof=1).sum() / more
+            mean = max(mean + shift, TIE)
+            p = tail(mean, variance + error + (shift / 3) ** 2)
+            is_plain = statistic - mean < math.sqrt(variance) - 2 * math.sqrt(error)
+            if more >= _ENOUGH or is_plain or p < _SETTLED:
+                return p
 
 
 @dataclass(frozen=True, eq=False)
