@@ -52,7 +52,7 @@ def test_the_manual_s_example_is_read_measured_fitted_and_simulated():
     ],
 )
 def test_same_different_in_several_layouts(registry, table, options):
-    registry.append(SameDifferent)
+    registry.insert(0, SameDifferent)
     data = dp.read(table, **options)
     assert data.task.name == "same_different"
     assert counts(data) == {"same:same": 1, "same:different": 1, "different:different": 1}

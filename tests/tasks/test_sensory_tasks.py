@@ -25,6 +25,13 @@ def test_sensr_s_test_of_difference():
     assert row["p_difference"] == approx(0.008504, abs=5e-7)
 
 
+def test_sensr_s_test_of_similarity():
+    assert measured(35, 65, max_discriminators=0.2)["p_similarity"] == approx(0.01206, abs=5e-6)
+    assert measured(35, 65, max_dprime=1)["p_similarity"] == approx(
+        stats.binom.cdf(35, 100, 0.418047), rel=1e-4
+    )
+
+
 @given(
     st.integers(0, 300),
     st.integers(1, 300),
@@ -72,6 +79,11 @@ def test_three_alternatives_lead_to_the_triangle(cli):
     [
         ({"options": {"protocol": "triangel"}}, "triangle"),
         ({"options": {"protocol": "triangle"}, "alternatives": 3}, "Drop alternatives"),
+        ({"options": {"max_dprime": 1}}, "protocol"),
+        ({"options": {"protocol": "tetrad", "max_discriminators": "20"}}, "between 0 and 1"),
+        ({"options": {"protocol": "tetrad", "max_dprime": "nan"}}, "between 0 and 10"),
+        ({"options": {"protocol": "tetrad", "max_dprime": "one"}}, "is a number"),
+        ({"options": {"protocol": "tetrad", "max_dprime": 1, "max_discriminators": 0.2}}, "one limit"),
         ({"options": {"protocol": "tetrad", "rule": "independent"}}, "rule"),
     ],
 )
@@ -94,6 +106,31 @@ def test_effective_counts_keep_their_level_where_assessors_differ(assessors, tri
 
     assert max(false_results(*worth.T)) < 0.06
     assert min(false_results(*counts.reshape(studies, -1, 2).sum(axis=1).T)) > 0.08
+
+
+def test_replicates_are_allowed_for_by_default():
+    right = np.array([30, 29, 28, 9, 10, 11, 8, 12, 10, 9])
+    panel = pd.DataFrame({"assessor": range(10), "protocol": "Triangle", "correct": right, "total": 30})
+    both = pd.concat([panel.assign(recipe="b"), panel.assign(recipe="a", correct=15)])
+    alike, row = (
+        dp.measures(both, by="recipe", options={"max_discriminators": 0.4})
+        .to_frame()
+        .sort_values("recipe")
+        .to_dict("records")
+    )
+    assert stats.binom.cdf(right.sum(), 300, 0.6) < 0.005 and row["p_similarity"] > 0.2
+    assert row["accuracy_se"] == approx(stats.sem(right / 30) * stats.t.ppf(0.975, 9) / stats.norm.ppf(0.975))
+    assert row["dprime_lower"] == 0 and alike["effective_trials"] == 300
+
+
+def test_a_column_states_the_protocol(cli):
+    counts = {"method": ["triangle", "duo-trio"], "correct": [10, 10], "total": [15, 15]}
+    assert dp.measures(dp.read(counts, where="method=triangle"))["dprime"] == approx(2.3214, abs=5e-5)
+    with pytest.raises(InputError, match="one at a time"):
+        dp.measures(counts)
+    with pytest.raises(InputError, match="Drop alternatives"):
+        dp.measures(dp.read(counts, where="method=triangle"), alternatives=3)
+    assert "2.321" in cli("measures", "--counts", "10", "5", "--option", "protocol=triangle").out
 
 
 def test_single_trials_and_a_single_assessor_count_in_full():

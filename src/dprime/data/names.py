@@ -26,7 +26,8 @@ PARTICIPANT = (
         "subj subjid subjidx subid observer"
     ),
     _words("sbj pid ppn vpn pseudonym prolificpid workerid")
-    + _with_endings("participant subject subj sub observer ppt pp vp person reader rater proband respondent"),
+    + _with_endings("participant subject subj sub observer ppt pp vp person reader rater proband respondent")
+    + _with_endings("assessor panelist panellist judge taster consumer"),
     ("id",),
 )
 CASE = _with_endings("case")

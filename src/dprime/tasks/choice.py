@@ -34,7 +34,8 @@ class ForcedChoice(Task):
         "p_similarity": "p of similarity",
         "type2_auc": "type-2 area",
     }
-    measure_options = ("protocol", "rule")
+    measure_options = ("protocol", "rule", "max_discriminators", "max_dprime")
+    option_columns = ("protocol", "method", "test", "testtype", "task")
     layouts = ((CORRECT, CONFIDENCE),)
     layouts_on_request = ((replace(STIMULUS, levels={}), RESPONSE, CONFIDENCE),)
     count_names: ClassVar[Mapping[str, str]] = {
@@ -72,13 +73,30 @@ class ForcedChoice(Task):
         from dprime.tasks.measures import counted, sensory
 
         if settings.options:
-            return sensory.discrimination(counts, counts, settings)
+            return sensory.discrimination(counts, (), settings)
         return counted.forced_choice(counts, settings.alternatives, settings.correction, settings.z)
+
+    def implied_options(self, columns: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+        from dprime.tasks.measures import sensory
+
+        return sensory.stated_protocol(columns)
+
+    def clustered_measures(
+        self, counts: np.ndarray, units: Iterable[tuple[np.ndarray, np.ndarray]], settings: MeasureSettings
+    ) -> MeasureColumns | None:
+        from dprime.tasks.measures import sensory
+
+        return sensory.discrimination(counts, units, settings) if settings.options else None
 
     def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
         from dprime.tasks.measures import sensory
 
         return sensory.discrimination_methods(settings)
+
+
+def is_scored(alternatives: int | None, options: Mapping[str, Any]) -> bool:
+    """Whether these arguments of `measures` can only be about right and wrong answers."""
+    return (alternatives or 0) > 2 or "protocol" in options
 
 
 def _ranks(alternatives: int) -> tuple[str, ...]:

@@ -37,6 +37,7 @@ class Task:
     key_measures: ClassVar[tuple[str, ...]] = ()  # those of them that a report quotes; by default the first
     measure_meanings: ClassVar[Mapping[str, str]] = {}  # where a symbol does not explain itself
     measure_options: ClassVar[tuple[str, ...]] = ()  # the names that `measures` takes in its `options`
+    option_columns: ClassVar[tuple[str, ...]] = ()  # the usual names of columns that state such options
     layouts: ClassVar[tuple[Layout, ...]] = ()  # the sets of columns by which its data are known
     layouts_on_request: ClassVar[tuple[Layout, ...]] = ()  # further ones, for when a model asks for this task
     count_names: ClassVar[Mapping[str, str]] = {}  # for each category, the usual names of a column of counts
@@ -175,6 +176,19 @@ class Task:
     def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
         """The classical measures of each row of (rows, categories)."""
         raise InputError(f"There are no classical measures for {self.description}.")
+
+    def implied_options(self, columns: Mapping[str, Sequence[str]]) -> dict[str, Any]:
+        """The options of its measures that the data state, from the labels in its `option_columns`."""
+        return {}
+
+    def clustered_measures(
+        self, counts: np.ndarray, units: Iterable[tuple[np.ndarray, np.ndarray]], settings: MeasureSettings
+    ) -> MeasureColumns | None:
+        """Its measures of summed rows, where a jackknife will not do.
+
+        For the participants, and for any items, `units` has their own counts and the row that each adds to.
+        """
+        return None
 
     def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
         """Sentences that say how its own measures were computed."""

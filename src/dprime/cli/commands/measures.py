@@ -66,19 +66,20 @@ def measures(
 ) -> None:
     """d′, bias, areas, meta-d′ and the other classical measures."""
     from dprime.inference.measures import measures as compute
-    from dprime.tasks.choice import ACCURACY
+    from dprime.tasks.choice import ACCURACY, is_scored
 
     if fixed and not contrast:
         raise InputError("--fixed belongs to a test. Add --contrast MEASURE, such as --contrast auc.")
+    options = model_settings(None, None, option)
     result = compute(
-        source.read(ACCURACY if (alternatives or 0) > 2 else None),
+        source.read(ACCURACY if is_scored(alternatives, options) else None),
         by,
         correction=correction,
         alternatives=alternatives,
         yes_from=yes_from,
         metad_criterion=metad_criterion,
         metad_padding=metad_padding,
-        options=model_settings(None, None, option),
+        options=options,
         level=level,
         pool=pool,
     )

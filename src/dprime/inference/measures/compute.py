@@ -12,13 +12,14 @@ from dprime.data.counting.reading import as_data, to_data
 from dprime.data.dataset import Data
 from dprime.data.pooling import check_pooling
 from dprime.data.roles import with_study
-from dprime.data.tables.labels import key, values_of
+from dprime.data.tables.labels import coded, key, values_of
+from dprime.data.tables.spelling import usual
 from dprime.errors import InputError, option, unknown
 from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.pooled import over_participants
 from dprime.inference.measures.result import Measures
 from dprime.inference.measures.rows import MeasureRows
-from dprime.tasks.choice import ACCURACY
+from dprime.tasks.choice import ACCURACY, is_scored
 from dprime.tasks.measures import counted, formulas
 
 CONVENTIONS = ("relative", "absolute")
@@ -58,9 +59,14 @@ def measures(
         raise unknown("correction", correction, formulas.CORRECTIONS)
     if metad_criterion not in CONVENTIONS:
         raise unknown("convention for meta-d′", metad_criterion, CONVENTIONS)
-    data = _suited(data, alternatives)
+    data = _suited(data, alternatives, options or {})
     for name in (options or {}).keys() - data.task.measure_options:
         raise unknown("option of these measures called", name, data.task.measure_options)
+    stated = usual([data.task.option_columns], list(data.rows))
+    options = {
+        **data.task.implied_options({c: coded(data.rows[c])[1][:-1] for c in stated}),
+        **(options or {}),
+    }
     columns = tuple(data.columns(by))
     data = with_study(data, columns)
     if not pool:
@@ -76,7 +82,7 @@ def measures(
         "metad_criterion": metad_criterion,
         "metad_padding": metad_padding,
         "level": level,
-        "options": dict(options or {}),
+        "options": options,
     }
     if data.scores is not None and yes_from is not None:
         settings |= {"yes_rating": str(yes_from), "cut": _cut_of(yes_from, data)}
@@ -84,10 +90,14 @@ def measures(
     asked = counted.MeasureSettings.of(settings, answers=data.task.answers, fit=fit_rows if fitted else None)
     rows = MeasureRows(data, columns, asked)
     found = rows.measured()
-    values = found.values
     if data.study.participant not in (None, *columns):
-        values = values | over_participants(rows, values)
-        settings["jackknife"] = [*data.study.people, *filter(None, [data.study.item])]
+        units = [*data.study.people, *filter(None, [data.study.item])]
+        with np.errstate(all="ignore"):
+            own = data.task.clustered_measures(rows.counts, map(rows.by_unit, units), asked)
+        settings["clusters" if own else "jackknife"] = units
+        widened = own.values if own else over_participants(rows, found.values)
+        found = counted.MeasureColumns(found.values | widened, (own or found).notes)
+    values = found.values
 
     notes: list[tuple[str, ...]] = [()] * len(rows.counts)
     for concerned, text in found.notes:
@@ -120,10 +130,10 @@ def _cut_of(score: float | str, data: Data) -> float:
     return cut
 
 
-def _suited(source: Any, alternatives: int | None) -> Data:
+def _suited(source: Any, alternatives: int | None, options: Mapping[str, Any]) -> Data:
     if alternatives is not None and alternatives not in range(2, 101):
         raise InputError(f"{option('alternatives')} is a whole number from 2 to 100, not {alternatives}.")
-    if alternatives is not None and alternatives > 2:
+    if is_scored(alternatives, options):
         return as_data(source, ACCURACY)
     data = to_data(source)
     if alternatives and not data.task.has_roc:

@@ -99,6 +99,14 @@ class MeasureRows:
             found if data.confidence is None else found | counted.type2(self._ranked[0], self.settings.level)
         )
 
+    def by_unit(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """The counts of each participant or item in each row, and that row."""
+        columns = (*self.columns, column)
+        cells, cell = self.data.locate(columns)
+        row = np.empty(len(cells), np.int64)
+        row[cell] = self.data.locate(self.columns)[1]
+        return self.data.tabulate(columns).counts, row
+
     def units(self, column: str | None) -> np.ndarray:
         """Each line's participant or item; -1 where it has none."""
         codes = coded(self.data.rows[column])[0] if column else np.full(len(self.data.count), -1)

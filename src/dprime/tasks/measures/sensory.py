@@ -1,7 +1,7 @@
 """The measures of sensory tests, whose d′ depends on the protocol and is never negative."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from dprime.checks import proportion
-from dprime.errors import InputError, option, unknown
+from dprime.errors import InputError, listing, option, unknown
 from dprime.models.model import Model
 from dprime.models.registry import get_model
 from dprime.tasks.measures import formulas
-from dprime.tasks.measures.binomial import at_least, exact_interval
+from dprime.tasks.measures.binomial import at_least, effective_counts, exact_interval
 from dprime.tasks.measures.counted import MeasureColumns, MeasureSettings, with_error
 from dprime.tasks.task import task_option
 
-PROTOCOLS = ("triangle", "duotrio", "tetrad", "abx", "2afc", "3afc")
+_UNSIGNED = ("triangle", "duotrio", "tetrad", "abx")
+PROTOCOLS = (*_UNSIGNED, "2afc", "3afc")
 _LIMITS = {"max_discriminators": "the share of discriminators", "max_dprime": "d′"}
 _ADVICE = (
     "Picking the odd sample, or matching samples, is harder than picking the strongest, so the same accuracy "
@@ -73,11 +74,28 @@ class Protocol:
         return np.where(d > 0, np.sqrt(accuracy / ((1 - accuracy) * trials)) / slope, np.nan)
 
 
+def _plain(protocol: object) -> str:
+    return re.sub(r"[\W_]|test$", "", str(protocol).lower()).replace("two", "2").replace("three", "3")
+
+
+def stated_protocol(columns: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """That of the first column with a protocol whose d′ is not a forced choice's."""
+    for column, labels in columns.items():
+        if own := [label for label in labels if _plain(label) in _UNSIGNED]:
+            if len(set(map(_plain, labels))) > 1:
+                raise InputError(
+                    f'Column "{column}" has {listing(labels)}, and each has its own d′. Measure '
+                    f"one at a time, as with {option('where', f'{column}={own[0]}')}."
+                )
+            return {"protocol": _plain(own[0])}
+    return {}
+
+
 def _model(options: Mapping[str, Any], alternatives: int | None) -> Model:
     given = options.get("protocol", f"{alternatives}afc" if alternatives else None)
     if given is None:
         raise InputError(f"Name the test's protocol too, as in {task_option('protocol', 'triangle')}.")
-    name = re.sub(r"[\W_]", "", str(given).lower()).replace("two", "2").replace("three", "3")
+    name = _plain(given)
     if alternatives and name != f"{alternatives}afc":
         raise InputError(
             f"The protocol {given} is no choice of the strongest. Drop {option('alternatives')}."
@@ -107,8 +125,11 @@ def _limit(options: Mapping[str, Any]) -> tuple[str, float] | None:
     return None
 
 
-def discrimination(counts: np.ndarray, worth: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
-    """Both are (rows, right and wrong): the counts, and the independent ones that they are worth."""
+def discrimination(
+    counts: np.ndarray, units: Iterable[tuple[np.ndarray, np.ndarray]], settings: MeasureSettings
+) -> MeasureColumns:
+    """`counts` is (rows, right and wrong), and `units` are as in `Task.clustered_measures`."""
+    worth = np.min([counts, *(effective_counts(*own, settings.level) for own in units)], axis=0)
     protocol, (right, wrong) = Protocol.of(settings.options, settings.alternatives), counts.T
     accuracy, trials, (hits, misses) = formulas.proportion(right, wrong), worth.sum(axis=1), worth.T
     se = np.where(accuracy % 1 > 0, np.sqrt(accuracy * (1 - accuracy) / trials), np.nan)
@@ -151,10 +172,16 @@ def discrimination_methods(settings: Mapping[str, Any]) -> tuple[str, ...]:
         f"{protocol.chance:.1%} of the time.",
         "Intervals are Clopper and Pearson's, and the binomial tests are exact and one-sided.",
     ]
+    if units := settings.get("clusters"):
+        text.append(
+            f"Trials of one {' or '.join(units)} may resemble each other, so both use the number of "
+            "independent trials that they are worth (Korn & Graubard, 1998)."
+        )
     if protocol.limit:
         name, value = protocol.limit
         return (
             *text,
             f"Similarity is tested against the hypothesis that {_LIMITS[name]} is {value:g} or more.",
         )
-    return (*text, "A large p does not show that the products are alike.")
+    example = task_option("max_discriminators", 0.2)
+    return (*text, f"A large p does not show that the products are alike. To test that, add {example}.")
