@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CONTROL_CHARACTERS = dict.fromkeys([*range(32), *range(127, 160), 0x2028, 0x2029], " ")
+_P_VALUE = re.compile(r"(Holm['’]s )?p( of \w+)?")  # a column's heading
 
 
 def printable(text: str) -> str:
@@ -32,7 +34,7 @@ def cell_text(value: Any) -> str:
 
 def column_text(name: object, values: pd.Series) -> list[str]:
     """A column as it is shown. A p value is never shown as zero."""
-    is_p = name == "p" and values.dtype.kind == "f"
+    is_p = bool(_P_VALUE.fullmatch(str(name))) and values.dtype.kind == "f"
     return ["< .001" if is_p and 0 <= value < 0.001 else cell_text(value) for value in values.tolist()]
 
 

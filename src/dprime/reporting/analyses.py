@@ -1,6 +1,6 @@
 """The results that a report is written from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,15 +9,18 @@ import pandas as pd
 
 from dprime.data.account import InputFile
 from dprime.data.dataset import Data
+from dprime.data.roles import with_study
 from dprime.data.study import Study
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.conditions import combinations
 from dprime.inference.differences import Differences, differences, paired_t
 from dprime.inference.fits import Fits
 from dprime.inference.measures import Measures
+from dprime.inference.measures.contrasts import contrasted, rows_for, with_rates
 from dprime.inference.posterior.checks import PredictiveCheck
 from dprime.inference.posterior.result import Posterior
 from dprime.reporting.parameters import leading_estimates, posterior_differences
+from dprime.reporting.readers import in_own_words, is_reader_study
 from dprime.reporting.settings import Settings
 from dprime.reporting.wording import joined_levels
 
@@ -49,6 +52,14 @@ class Analyses:
     @property
     def factors(self) -> tuple[str, ...]:
         return self.study.columns()
+
+    @property
+    def is_reader_study(self) -> bool:
+        return is_reader_study(self.data)
+
+    @cached_property
+    def in_own_words(self) -> Callable[[str], str]:
+        return in_own_words(self.data, *self.comparison.names)
 
     @property
     def is_individual(self) -> bool:
@@ -118,17 +129,20 @@ class Analyses:
         if (measures := self.measures) is None:
             return {}
         known = [name for name in measures.symbols if np.isfinite(measures[name]).any()]
-        task = self.data.task
-        if not task.has_roc:
+        task, symbols = self.data.task, with_rates(measures.symbols)
+        if self.is_reader_study:
+            wanted = ["auc", "a_z", "partial_auc"] * task.is_rated + ["sensitivity", "specificity"]
+            known = list(with_rates({name: name for name in known}))
+        elif not task.has_roc:
             wanted = list(task.key_measures or [*known[:1], "dprime"])
         else:
             wanted = ["dprime", "c", *["auc"] * task.is_rated] if "dprime" in known else ["auc", "d_a"]
             wanted.append("partial_auc")
         if self.factors and set(self.factors) <= set(self.study.shared):
             known = [name for name in known if name != "c"]  # with one criterion, c only mirrors d′
-        if task.has_confidence:
+        if task.has_confidence and not self.is_reader_study:
             wanted.append("metad" if np.any(measures.values.get("dprime_near_zero")) else "mratio")
-        return {name: measures.symbols[name] for name in wanted if name in known}
+        return {name: symbols[name] for name in wanted if name in known}
 
     @cached_property
     def described(self) -> dict[str, pd.DataFrame]:
@@ -145,6 +159,8 @@ class Analyses:
 
     def decimals(self, name: str) -> int:
         """For a measure; more for one that is as small as a partial area, or whose error would read as 0."""
+        if self.is_reader_study:
+            return 3
         rows = self.described[name]
         if rows["mean"].abs().max() < _SMALL and rows["spread"].max() < _SMALL / 10:
             return 4
@@ -167,18 +183,18 @@ class Analyses:
         measures, symbols = self.measures, self.key_measures
         if measures is None:
             return self.estimate_differences
-        if not (self.factors and symbols):
+        if not (symbols and (self.factors or self.is_reader_study)):
             return None
         if "contrast" not in measures.settings:  # a report that was saved with plain tests keeps them
             values = {symbol: (measures[name], measures[f"{name}_se"]) for name, symbol in symbols.items()}
             return differences(measures.table.cells, values, self.study)
+        data = self.data
         if self.study.participant and not self.is_individual:  # then they are left out in turn, as items are
-            measures = replace(
-                measures, data=replace(self.data, participant=None, item=self.data.participant)
-            )
-        found = measures.contrast(list(symbols))
-        pairs, overall = (frame.replace({"measure": symbols}) for frame in (found.pairs, found.overall))
-        return Differences(pairs, overall, found.means, found.notes)
+            data = replace(data, participant=None, item=data.participant)
+        rows = rows_for(symbols, with_study(data, measures.by), measures.settings)
+        found = contrasted(rows, symbols, (), self.settings.fixed)
+        tables = {name: getattr(found, name) for name in ("pairs", "overall", "means")}
+        return replace(found, **{name: one.replace({"measure": symbols}) for name, one in tables.items()})
 
     @cached_property
     def posterior_differences(self) -> pd.DataFrame | None:

@@ -1,8 +1,8 @@
 """What a chapter is made of. Text is plain unless it is `Markup`, whose `format` escapes labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
 _ESTIMATE = ("estimate", "difference", "mean", "SE", "SD", "lower", "upper")
+_PROSE = ("title", "blocks", "text", "texts", "entries", "caption", "note")
 
 
 @dataclass(frozen=True)
@@ -100,3 +101,13 @@ class Chapter:
     name: str
     title: str
     blocks: tuple[Block, ...]
+
+
+def reworded(part: Any, reword: Callable[[str], str]) -> Any:
+    """A chapter, or a part of one, with `reword` applied to all its prose."""
+    if isinstance(part, str):
+        return reword(part)
+    if isinstance(part, tuple):
+        return tuple(reworded(one, reword) for one in part)
+    prose = [] if isinstance(part, Code) else [one.name for one in fields(part) if one.name in _PROSE]
+    return replace(part, **{name: reworded(getattr(part, name), reword) for name in prose})

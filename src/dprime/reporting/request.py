@@ -41,6 +41,7 @@ def report(
     correction: str = "auto",
     yes_from: int | str | None = None,
     metad_padding: bool = False,
+    fixed: str | None = None,
     pool: bool = False,
     title: str | None = None,
     seed: int | None = SEED,
@@ -62,6 +63,7 @@ def report(
         formulas, priors, draws: For the hierarchical fit, as in `sample`. A parameter without a formula
             varies with the conditions and over participants.
         correction, yes_from, metad_padding: For the classical measures, as in `measures`.
+        fixed: "readers" or "cases": the measures' tests are about these very ones, as in `Measures.contrast`.
         pool: Allow summing over a column whose levels differ in their share of signal trials.
         title: The page's heading.
         seed: Of the sampler and of simulated p values. It is fixed, so the same input gives the same page.
@@ -86,6 +88,7 @@ def report(
         correction=correction,
         yes_from=None if yes_from is None else str(yes_from),
         metad_padding=metad_padding,
+        fixed=fixed,
         pool=pool,
         title=title,
         seed=SEED if seed is None else seed,

@@ -53,10 +53,10 @@ class Report(Analyses, Result):
     def text(self) -> str:
         """The methods, results and references, as plain text."""
         paragraph, references = methods(self)
-        return "\n\n".join([paragraph, *self._results(), "\n".join(references)])
+        return "\n\n".join([self.in_own_words(paragraph), *self._results(), "\n".join(references)])
 
     def _results(self) -> tuple[str, ...]:
-        return tuple(paragraph.striptags() for paragraph in results(self))
+        return tuple(self.in_own_words(paragraph.striptags()) for paragraph in results(self))
 
     @property
     def command(self) -> str:

@@ -12,12 +12,15 @@ from dprime.inference.compare import compare, fitted_alike
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.comparison.rivals import Rival, entered, names_of, with_defaults, with_shared
 from dprime.inference.measures import measures
+from dprime.inference.measures.contrasts import fixed_units
 from dprime.inference.setup import apart
 from dprime.models.model import Model
 from dprime.reporting.factors import file_orders, parsed_formulas, reordered, with_factors
+from dprime.reporting.readers import READER_RIVALS, is_reader_study
 from dprime.reporting.result import Report
 from dprime.reporting.sampling import sampled
 from dprime.reporting.settings import Settings, WrittenModel
+from dprime.tasks.task import task_option
 
 
 def analysed(
@@ -33,9 +36,14 @@ def analysed(
         read, data = reordered(read, orders), with_factors(reordered(data, orders), settings)
     study, conditions = data.study, data.study.columns(CONDITION)
 
+    fixed_units(settings.fixed, study)
     models = [model.rival for model in rivals]
+    if is_reader_study(data) and data.task.is_rated and not (models or study.shared):
+        models = list(READER_RIVALS)
     first = entered((models or data.task.usual_rivals)[0], None, read, settings.options).specification.model
     of_measures = {k: v for k, v in settings.options.items() if k in data.task.measure_options}
+    if implied := data.task.implied_options({"model": [first.name]}):  # such as a protocol, with its rule
+        of_measures |= implied | {k: v for k, v in first.options if k in data.task.measure_options}
     of_models = {
         k: v for k, v in settings.options.items() if k not in of_measures or k in dict(first.options)
     }
@@ -191,6 +199,13 @@ def _unsupported(report: Report) -> dict[str, str]:
         reasons["Classical measures and ROCs"] = (
             "They need answers to signal and noise trials, and these data have other categories."
         )
+    if report.is_reader_study and report.data.task.is_rated:
+        if "sensitivity" not in report.key_measures:
+            reasons["Sensitivity and specificity"] = (
+                f"They need the first rating or score that is positive, as {option('yes_from')}."
+            )
+        if "partial_auc" not in report.key_measures:
+            reasons["Partial area"] = f"It needs a range, such as {task_option('min_specificity', 0.8)}."
     summed = [
         column
         for column in report.data.summed_over(study.people)

@@ -37,6 +37,7 @@ class Settings:
     title: str | None = None
     seed: int = SEED
     strength_by: tuple[str, ...] = ()
+    fixed: str | None = None
 
     def given(self) -> dict[str, Any]:
         """Those that differ from their default, and the seed."""

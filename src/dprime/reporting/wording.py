@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 from markupsafe import Markup
 
+from dprime.data.dataset import Data
 from dprime.errors import listing
 from dprime.formulas.grouping import leading_parameters
 from dprime.formulas.specification import Specification
@@ -30,14 +31,14 @@ def _decimals(lower: float, upper: float) -> int:
     return 2 + sum(0 < upper - lower < width for width in _NARROW)
 
 
-def interval(lower: float, upper: float) -> str:
-    decimals = _decimals(lower, upper)
+def interval(lower: float, upper: float, least: int = 2) -> str:
+    decimals = max(_decimals(lower, upper), least)
     return f"[{number(lower, decimals)}, {number(upper, decimals)}]"
 
 
-def estimate(value: float, lower: float, upper: float, joint: str = " ") -> str:
+def estimate(value: float, lower: float, upper: float, joint: str = " ", least: int = 2) -> str:
     """With its interval, and with more decimals where that is narrow."""
-    return joint.join([number(value, _decimals(lower, upper)), interval(lower, upper)])
+    return joint.join([number(value, max(_decimals(lower, upper), least)), interval(lower, upper, least)])
 
 
 def probability(value: float) -> str:
@@ -97,14 +98,23 @@ def class_name(task: Task, name: str) -> str:
     return label if any(map(str.isalpha, label)) else f"{name} ({label})"
 
 
-def scale_sentence(task: Task) -> str:
+def scale_sentence(data: Data) -> str:
     """What the answers of an ROC mean, in the data's own labels."""
-    if not task.is_rated:
+    if not (task := data.task).is_rated:
         return ""
+    if data.scores is not None:
+        return (
+            f"Empirical areas and rates use the scores as they are. Counts, figures and models use "
+            f"{len(task.answers)} bins of them, cut at {cuts(data)}."
+        )
     noise, signal = (class_name(task, name) for name in task.classes)
     ends = f"from “{task.answers[0]}” for sure {noise} to “{task.answers[-1]}” for sure {signal}"
     made = "The answer and the confidence in it were folded into" if task.has_confidence else "The scale had"
     return f"{made} {len(task.answers)} ratings, {ends}."
+
+
+def cuts(data: Data) -> str:
+    return listing((f"{cut:g}" for cut in data.account.bins or ()), 100)
 
 
 def is_built_in(model: Model) -> bool:

@@ -33,10 +33,11 @@ STIMULUS = Column(
     "stimulus",
     "stimulus stimuli stim isold issignal istarget signalpresent targetpresent | "
     "stimulustype stimtype stimulusclass itemtype signal truth oldnew status target trialtype",
-    {
+    {  # without "positive" and "negative", which are also the valences of words and faces
         "noise": "0 -1 new lure foil distractor distracter absent no n false f unstudied nonmatch nomatch "
-        "mismatch nogo nontarget signalabsent targetabsent",
-        "signal": "1 old target present yes y true t studied match go signalpresent targetpresent",
+        "mismatch nogo nontarget signalabsent targetabsent normal healthy benign nondiseased",
+        "signal": "1 old target present yes y true t studied match go signalpresent targetpresent "
+        "abnormal diseased malignant",
     },
 )
 SOURCE = replace(STIMULUS, names=f"{STIMULUS.names} | source tree", levels={})

@@ -71,6 +71,10 @@ def report(
     metad_padding: Annotated[
         bool, typer.Option("--metad-padding", help="For meta-d′, add 1/K to each count.")
     ] = False,
+    fixed: Annotated[
+        str | None,
+        typer.Option(metavar="UNITS", help="Test the measures for these very readers, or cases, alone."),
+    ] = None,
     pool: PoolOption = False,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's heading.")] = None,
     export: Annotated[
@@ -116,6 +120,7 @@ def report(
         correction=correction,
         yes_from=yes_from,
         metad_padding=metad_padding,
+        fixed=fixed,
         pool=pool,
         title=title,
         seed=seed,

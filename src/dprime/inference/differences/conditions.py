@@ -87,7 +87,7 @@ class _Grid:
 
     @classmethod
     def of(cls, cells: pd.DataFrame, study: Study, factors: list[str], is_fixed: bool) -> "_Grid":
-        condition = cells.groupby(factors, observed=True).ngroup().to_numpy()
+        condition = cells.groupby(factors or np.zeros(len(cells)), observed=True).ngroup().to_numpy()
         first = np.unique(condition, return_index=True)[1]
         if len(first) > MAX_COMPARED:
             raise InputError(
@@ -170,7 +170,7 @@ class _Grid:
                     yield name, " × ".join(effect), *map(float, test), sum(used), "chi2" if known else "f"
 
     def means(self, name: str, found: Estimates, level: float) -> Iterator[tuple]:
-        for place, labels in enumerate(self.conditions.itertuples(index=False)):
+        for place, labels in enumerate(self.conditions.to_numpy(object)):
             contrast, (size,), *_ = self.contrast(
                 found, [np.array([place])], np.ones((len(self.conditions), 1))
             )

@@ -90,7 +90,8 @@ def measures(
     asked = counted.MeasureSettings.of(settings, answers=data.task.answers, fit=fit_rows if fitted else None)
     rows = MeasureRows(data, columns, asked)
     found = rows.measured()
-    if data.study.participant not in (None, *columns):
+    is_lone = data.study.participants == data.trials and not data.study.item  # then trials are independent
+    if data.study.participant not in (None, *columns) and not is_lone:
         units = [*data.study.people, *filter(None, [data.study.item])]
         with np.errstate(all="ignore"):
             own = data.task.clustered_measures(rows.counts, map(rows.by_unit, units), asked)

@@ -22,7 +22,7 @@ from dprime.tasks.measures.extremes import expected_bias
 
 PARTICIPANTS, ITEMS = "participants", "items"
 _UNITS = {PARTICIPANTS: PARTICIPANTS, "readers": PARTICIPANTS, ITEMS: ITEMS, "cases": ITEMS}
-_RATES = {"sensitivity": "hit_rate", "specificity": "false_alarm_rate"}  # the latter is 1 − F
+RATES = {"sensitivity": "hit_rate", "specificity": "false_alarm_rate"}  # the latter is 1 − F
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +60,7 @@ class MeasureContrasts(Result):
 
     def components(self, measure: str) -> Components:
         """Of the variance of one participant's difference, from which `power` plans."""
-        name, study = _RATES.get(measure, measure), self.study
+        name, study = RATES.get(measure, measure), self.study
         rows = rows_for([name], replace(self.source.data, study=study), self.source.settings)
         items = rows.jackknife(rows.units(study.item), [name])[name]
         found = Estimates(rows.measured().values[name], np.empty(0), items, units=study.items or np.inf)
@@ -125,11 +125,15 @@ class MeasureContrasts(Result):
         return table.drop(columns=empty).replace({"measure": dict(self.symbols)})
 
 
+def with_rates(symbols: Mapping[str, str]) -> dict[str, str]:
+    return {**symbols, **{name: name for name, rate in RATES.items() if rate in symbols}}
+
+
 def chosen_symbols(names: Sequence[str], known: Mapping[str, str], data: Data) -> dict[str, str]:
     """The symbols of the measures that are to be compared, of which the data have the `known` ones."""
-    known = {**known, **{name: name for name, rate in _RATES.items() if rate in known}}
+    known = with_rates(known)
     for name in (name for name in names if name not in known):
-        if data.task.is_rated and name in (*_RATES, *_RATES.values(), "dprime", "c"):
+        if data.task.is_rated and name in (*RATES, *RATES.values(), "dprime", "c"):
             raise InputError(
                 f'{name} needs a cut. Pass {option("yes_from")} with the first rating that means "yes".'
             )
@@ -169,7 +173,7 @@ def rows_for(names: Collection[str], data: Data, settings: Mapping[str, Any]) ->
 def contrasted(
     rows: MeasureRows, symbols: Mapping[str, str], between: Sequence[str], fixed: str | None = None
 ) -> Differences:
-    study, names = rows.data.study, [_RATES.get(name, name) for name in symbols]
+    study, names = rows.data.study, [RATES.get(name, name) for name in symbols]
     fixed = fixed_units(fixed, study)
     values, notes = rows.measured().values, []
     if not study.participant:
@@ -197,7 +201,9 @@ def contrasted(
     found = tested(estimates, symbols=symbols, fixed_participants=fixed == PARTICIPANTS)
     if "dprime" in names and "c_se" in values:
         of_c = tested({"c": (values["c"], values["c_se"])}).pairs["p"]
-        if (np.maximum(found.pairs["p"][found.pairs["measure"] == "dprime"].to_numpy(), of_c) < 0.05).any():
+        of_d = found.pairs[found.pairs["measure"] == "dprime"]
+        # With a shared class there is one criterion, and c only mirrors d′.
+        if (np.maximum(of_d["p"], of_c.to_numpy())[~of_d["column"].isin(study.shared)] < 0.05).any():
             notes.append(
                 "Where d′ differs, so does c. Unless the two classes have equal variances, a shift of the "
                 "criterion alone changes d′." + " d_a is free of that." * rows.data.task.is_rated

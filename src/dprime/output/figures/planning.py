@@ -101,10 +101,11 @@ def recovered(result: Recovery, *, parameters: str | Sequence[str] | None = None
 
 @draws(Power, "power")
 def power_curves(result: Power) -> Figure:
-    """Against whichever of participants and trials has more values, with 95% Monte Carlo intervals."""
+    """Against participants, or trials or cases if they vary more, with 95% Monte Carlo intervals."""
     designs, figure = result.designs, new_figure(4.8, 3.5)
-    axes, sizes = figure.subplots(), designs[["participants", "trials"]].nunique()
-    along, apart = ("trials", "participants") if sizes["trials"] > sizes["participants"] else sizes.index
+    unit = "cases" if "cases" in designs else "trials"
+    axes, sizes = figure.subplots(), designs[["participants", unit]].nunique()
+    along, apart = (unit, "participants") if sizes[unit] > sizes["participants"] else sizes.index
     entries: dict[str, Any] = {}
     for index, (number, own) in enumerate(designs.groupby(apart)):
         margin = 1.96 * own["error"]
@@ -124,7 +125,7 @@ def power_curves(result: Power) -> Figure:
         plain_numbers(axes.xaxis)
     if sizes[along] <= 7:
         axes.set_xticks(designs[along].unique())
-    label = "Participants" if along == "participants" else "Trials of each participant"
+    label = "Participants" if along == "participants" else f"{unit.capitalize()} of each participant"
     axes.set(ylim=(0, 1), xlabel=label, ylabel="Power", title=f"Null hypothesis: {short(result.null)}")
     legend(figure, entries)
     return figure

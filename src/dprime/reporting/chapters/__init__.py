@@ -1,7 +1,7 @@
 """The chapters of a report. Each module gives one, or nothing where its analysis was left out."""
 
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.blocks import Chapter
+from dprime.reporting.blocks import Chapter, reworded
 from dprime.reporting.chapters import (
     classical,
     data,
@@ -16,4 +16,8 @@ from dprime.reporting.chapters import (
 
 def chapters(analyses: Analyses) -> list[Chapter]:
     modules = (summary, data, classical, models, hierarchical, participants, write_up, reproducing)
-    return [chapter for module in modules if (chapter := module.chapter(analyses))]
+    return [
+        reworded(chapter, analyses.in_own_words)
+        for module in modules
+        if (chapter := module.chapter(analyses))
+    ]

@@ -9,13 +9,15 @@ import pandas as pd
 
 from dprime.errors import listing
 from dprime.inference.measures import Measures
+from dprime.inference.measures.contrasts import RATES
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.blocks import Block, Chapter, Figure, Items, ReportTable
-from dprime.reporting.chapters.differences import difference_blocks
+from dprime.reporting.blocks import Block, Chapter, Figure, Heading, Items, ReportTable
+from dprime.reporting.chapters.differences import difference_blocks, tidy
 from dprime.reporting.wording import number
 
 _MOST_COLUMNS = 6
 _MOST_NAMED = 2
+_MOST_ROWS = 120
 _MEANINGS = {
     "hit_rate": "hit rate",
     "false_alarm_rate": "false-alarm rate",
@@ -100,6 +102,19 @@ def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
     )
 
 
+def _accuracy(analyses: Analyses, measures: Measures, means: pd.DataFrame) -> Iterator[ReportTable]:
+    """The tables that a reader study publishes."""
+    names = {"measure": "quantity", "condition": " / ".join(analyses.factors), "se": "SE"}
+    frame = tidy(means).drop(columns=[] if analyses.factors else "condition").rename(columns=names)
+    what = "Mean accuracy over participants" if analyses.is_individual else "Accuracy"
+    yield ReportTable("accuracy", f"{what}, with standard errors and 95% confidence intervals.", frame)
+    if analyses.is_individual:
+        own = {symbol: measures[RATES.get(name, name)] for name, symbol in analyses.key_measures.items()}
+        own |= {"specificity": 1 - own["specificity"]} if "specificity" in own else {}
+        frame = pd.concat([measures.table.cells, pd.DataFrame(own)], axis=1)
+        yield ReportTable("readers", "Each participant’s accuracy.", frame, shown=len(frame) <= _MOST_ROWS)
+
+
 def _remarks(measures: Measures) -> Iterator[str]:
     """Notes that concern the same tables stand together. Each table's own are in participant-measures.csv."""
     concerned, together = defaultdict(list), defaultdict(list)
@@ -128,9 +143,14 @@ def chapter(analyses: Analyses) -> Chapter | None:
     else:
         blocks = [_over_participants(measures) if analyses.is_individual else _of_one_table(measures)]
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
-    if len(measures) > 1 and (shown := list(analyses.key_measures)):
+    if len(measures) > 1 and (shown := [RATES.get(name, name) for name in analyses.key_measures]):
         draw = partial(measures.plot, "measures", measures=shown)
         who = "Each participant’s" if analyses.is_individual else "The"
         by = f" by {listing(analyses.factors)}" if analyses.factors else ""
         blocks.append(Figure("measures", f"{who} main measures{by}.", draw))
-    return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(analyses.differences)))
+    found = analyses.differences
+    if found is None or not analyses.is_reader_study:
+        return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(found)))
+    first, *others = _accuracy(analyses, measures, found.means)
+    blocks = [first, *difference_blocks(found), *others, Heading("All classical measures"), *blocks]
+    return Chapter("measures", "Accuracy", tuple(blocks))

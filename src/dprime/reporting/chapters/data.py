@@ -65,7 +65,7 @@ def _counts(analyses: Analyses) -> ReportTable:
     columns = [*analyses.factors, *filter(None, [analyses.study.intensity])]
     if len(data.locate(columns)[0]) > _MOST_CELLS:  # as where a staircase chose the intensities
         columns = list(analyses.factors)
-    return ReportTable("counts", caption, count_table(data, columns), scale_sentence(data.task))
+    return ReportTable("counts", caption, count_table(data, columns), scale_sentence(data))
 
 
 def chapter(analyses: Analyses) -> Chapter:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from dprime.errors import listing
 from dprime.inference.differences import TEST_NAMES, Differences
-from dprime.output.text import column_text
 from dprime.reporting.blocks import Block, Heading, Items, ReportTable
 
 _HOLM = "Holm’s p"
@@ -25,7 +24,7 @@ def labelled(pairs: pd.DataFrame, numbers: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([*labels, numbers.rename(columns={"estimate": "difference"})], axis=1)
 
 
-def _tidy(numbers: pd.DataFrame) -> pd.DataFrame:
+def tidy(numbers: pd.DataFrame) -> pd.DataFrame:
     """Without the columns that a z or χ² test leaves empty, and with whole degrees of freedom as such."""
     dfs = numbers.filter(["df", "df1", "df2"]).round(6)
     whole = {name: "Int64" for name, df in dfs.items() if (df.dropna() % 1 == 0).all()}
@@ -37,7 +36,7 @@ def _overall(overall: pd.DataFrame) -> ReportTable:
     is_f = (overall["test"] == "f").any()
     names = {"measure": "quantity", "statistic": "F" if is_f else "χ²", "df1": "df1" if is_f else "df"}
     note = "The degrees of freedom assume neither sphericity nor equal variances." * bool(is_f)
-    frame = _tidy(overall.drop(columns="test")).rename(columns=names)
+    frame = tidy(overall.drop(columns="test")).rename(columns=names)
     return ReportTable("overall-tests", "Overall tests of the conditions.", frame, note)
 
 
@@ -52,14 +51,11 @@ def _pairs(pairs: pd.DataFrame) -> ReportTable:
         "p_holm": _HOLM,
         "n_reference": "n, second",
     }
-    frame = labelled(pairs, _tidy(pairs[[*wanted, "n", *["n_reference"] * between]]).rename(columns=names))
+    frame = labelled(pairs, tidy(pairs[[*wanted, "n", *["n_reference"] * between]]).rename(columns=names))
     note = f"Two-sided: {listing(TEST_NAMES[test] for test in pairs['test'].unique())}."
     note += f" {_HOLM} allows for all pairs of a quantity; p and the intervals do not." * several
     caption = "Differences between conditions, the first minus the second, with 95% confidence intervals."
-    packed = frame.copy() if several else None
-    if packed is not None:
-        packed[_HOLM] = column_text("p", frame[_HOLM])
-    return ReportTable("differences", caption, frame, note, packed=packed)
+    return ReportTable("differences", caption, frame, note)
 
 
 def difference_blocks(found: Differences | None, prefix: str = "") -> list[Block]:

@@ -11,18 +11,22 @@ from dprime.data.account import counted
 from dprime.data.findings import findings
 from dprime.errors import listing
 from dprime.inference.measures import Measures
+from dprime.inference.measures.contrasts import RATES
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Facts, Figure, Heading, Items, Paragraph
 from dprime.reporting.chapters.fitted import own_figures
 from dprime.reporting.paper.posterior import sampling_sentence
 from dprime.reporting.paper.results import finding, measure_doubts, model_doubts
+from dprime.reporting.readers import case_counts
 from dprime.reporting.wording import interval, joined_levels, number, spoken
+
+_MOST_FACTS = 6
 
 
 def _undefined(analyses: Analyses, measures: Measures) -> Iterator[str]:
     """Conditions that lack the main measure, with the notes that only their tables have."""
     for name, symbol in list(analyses.key_measures.items())[:1]:
-        rows = analyses.described[name]
+        rows = analyses.described[RATES.get(name, name)]
         if lacking := list(rows["condition"][rows["n"] == 0]):
             is_lacking = np.isin(joined_levels(measures.table.cells, analyses.factors), lacking)
             others = set(chain(*compress(measures.notes, ~is_lacking)))
@@ -78,7 +82,17 @@ def _facts(analyses: Analyses) -> Iterator[tuple[str, str, str]]:
     else:
         yield "Trials", f"{data.trials:,}", ""
     if study.item:
-        yield "Items", f"{study.items:,}", ""
+        yield "Items", f"{study.items:,}", case_counts(data) if analyses.is_reader_study else ""
+    if analyses.is_reader_study and analyses.differences and analyses.key_measures:
+        means = analyses.differences.means
+        for row in means[means["measure"] == means["measure"].iloc[0]].iloc[:_MOST_FACTS].itertuples():
+            where = f", {' / '.join(analyses.factors)} {row.condition}" * bool(analyses.factors)
+            yield (
+                spoken(row.measure) + where,
+                number(row.estimate, 3),
+                f"95% CI {interval(row.lower, row.upper, 3)}",
+            )
+        return
     if analyses.measures is not None and not study.factors:
         yield from _measure_facts(analyses, analyses.measures)
     if analyses.has_contest:

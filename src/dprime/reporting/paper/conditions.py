@@ -88,7 +88,7 @@ def overall_sentences(found: Differences, symbol: str) -> Iterator[Markup]:
         yield text.format("s" * (len(parts) > 1), spoken(symbol), Markup("; ").join(parts))
 
 
-def tested_pairs(found: Differences, symbol: str, study: Study) -> Iterator[Markup]:
+def tested_pairs(found: Differences, symbol: str, study: Study, least: int = 2) -> Iterator[Markup]:
     pairs = _reportable(found.pairs, symbol, list(Pair._fields))
     holm = Markup("Holm-adjusted <i>p</i>")
 
@@ -98,7 +98,7 @@ def tested_pairs(found: Differences, symbol: str, study: Study) -> Iterator[Mark
         details = [Markup("<i>n</i> = {}{}").format(row.n, groups)] * (row.n > 1)
         details += [Markup("{} {}").format(holm, probability(row.p_holm))] * (len(pairs) > 1)
         return Markup("{}, {}{}").format(
-            estimate(row.estimate, row.lower, row.upper, ", 95% CI "),
+            estimate(row.estimate, row.lower, row.upper, ", 95% CI ", least),
             test,
             Markup(" ({})").format(Markup(", ").join(details)) if details else "",
         )

@@ -10,6 +10,8 @@ from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import listing
 from dprime.formulas.terms import columns_of
 from dprime.inference.differences import TEST_NAMES
+from dprime.inference.measures.contrasts import ITEMS, PARTICIPANTS, fixed_units
+from dprime.inference.measures.rows import SCORE_BINS
 from dprime.inference.posterior.result import Posterior
 from dprime.models.family import MIDWAY
 from dprime.models.sdt import metad
@@ -17,7 +19,16 @@ from dprime.reporting.analyses import Analyses
 from dprime.reporting.paper import references
 from dprime.reporting.paper.posterior import why_chosen
 from dprime.reporting.parameters import titles
-from dprime.reporting.wording import cited, class_name, is_built_in, lower_first, own_options, scale_sentence
+from dprime.reporting.readers import case_counts
+from dprime.reporting.wording import (
+    cited,
+    class_name,
+    cuts,
+    is_built_in,
+    lower_first,
+    own_options,
+    scale_sentence,
+)
 from dprime.tasks.measures.counted import correction_name
 
 _TESTS = {"welch_t": references.WELCH, "obuchowski_rockette": references.ROCKETTE}
@@ -35,7 +46,7 @@ class _Bibliography:
 def methods(analyses: Analyses) -> tuple[str, list[str]]:
     """The paragraph, and its references in alphabetical order."""
     cite = _Bibliography()
-    models, tests = _models(analyses, cite), _tests(analyses, cite)
+    models, tests = _models(analyses, cite), [*_tests(analyses, cite), *_random_units(analyses, cite)]
     sentences = [*_data(analyses), *_measures(analyses, cite)]
     sentences += [*tests, *models] if analyses.measures else [*models, *tests]
     if analyses.posterior is not None:
@@ -48,9 +59,10 @@ def _data(analyses: Analyses) -> Iterator[str]:
     data, study = analyses.data, analyses.study
     people = f" from {study.participants:,} participants" if study.participant else ""
     items = f" on {study.items:,} items" if study.item else ""
+    items += f" ({case_counts(data)})" if analyses.is_reader_study else ""
     answers = f" with {data.task.description}" if data.task.usual_rivals and not data.task.is_rated else ""
     yield f"We analysed {counted(data.trials, 'trial')}{people}{items}{answers}."
-    yield from filter(None, [scale_sentence(data.task), *data.task.reading])
+    yield from filter(None, [scale_sentence(data), *data.task.reading])
     for factor in study.factors:
         levels = data.locate([factor.column])[0][factor.column]
         kind = "within" if factor.within_participants else "between"
@@ -63,8 +75,9 @@ def _data(analyses: Analyses) -> Iterator[str]:
     if left_out := data.account.left_out:
         reasons = listing((f"{rows:,} where {reason}" for reason, rows in left_out.items()), len(left_out))
         yield f"Of {counted(data.account.rows_read, 'row')} of data, we excluded {reasons}."
-    if data.account.bins:
-        yield f"Confidence was binned at {listing((f'{cut:g}' for cut in data.account.bins), 100)}."
+    if data.account.bins and data.scores is None:
+        what = "Confidence was" if data.task.has_confidence else "The ratings were"
+        yield f"{what} binned at {cuts(data)}."
 
 
 def _each(analyses: Analyses, columns: Sequence[str]) -> str:
@@ -81,25 +94,54 @@ def _measures(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
     if (measures := analyses.measures) is None or not (keys := analyses.key_measures):
         return
     names = {"auc": "the area under the empirical ROC", "c": "the criterion c"}
+    names["a_z"] = "the binormal area A_z (by maximum likelihood)"
     metacognitive = {"mratio": "the M-ratio, meta-d′/d′", "metad": "meta-d′"}
     names |= {
         name: f"{text} ({cite(metad.citation)})" for name, text in metacognitive.items() if name in keys
     }
     task, split = analyses.data.task, ""
-    if task.is_rated and "dprime" in keys and (measures.settings["yes_from"] or not task.has_confidence):
+    if "cut" in measures.settings:
+        split = f", counting scores from {measures.yes_rating} on as “yes”"
+    elif (
+        task.is_rated
+        and "hit_rate" in measures.values
+        and (measures.settings["yes_from"] or not task.has_confidence)
+    ):
         split = f", counting ratings from {measures.yes_rating} to {task.answers[-1]} as “yes”"
     computed = listing(names.get(name, symbol) for name, symbol in keys.items())
     yield f"We computed {computed}{_each(analyses, analyses.factors)}{split}."
-    if task.measure_symbols and (task.usual_rivals or measures.settings["options"]):
+    if analyses.data.scores is not None and keys.keys() & {"a_z", "d_a"}:
+        yield f"The binormal ROC was fitted to {SCORE_BINS} equally full bins of each table’s own scores."
+    if task.usual_rivals or measures.settings["options"]:
         yield from task.measure_methods(measures.settings)
+    if task.measure_symbols and (task.usual_rivals or measures.settings["options"]):
         yield from (note for note in measures.notes[0] if all(note in others for others in measures.notes))
     if metacognitive.keys() & keys and measures.settings["metad_padding"]:
         yield f"For meta-d′ we added 1/{len(task.answers)} to each count."
-    if measures.corrected:
+    if measures.corrected and not analyses.is_reader_study:
         correction = measures.settings["correction"]
         where = "Throughout" if correction == "loglinear" else "Where a rate was 0 or 1"
         source = cite(references.KAPLAN if correction == "half" else references.HAUTUS)
         yield f"{where}, we used the {correction_name(correction)} correction ({source})."
+
+
+def _random_units(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
+    study, found = analyses.study, analyses.differences
+    if found is None or not analyses.measures or not (analyses.is_individual or not study.participant):
+        return
+    fixed = fixed_units(analyses.settings.fixed, study)
+    if fixed == PARTICIPANTS and study.participant:
+        unit = "items" if study.item else "trials"
+        yield f"Tests and intervals hold for these participants alone, and come from a jackknife over {unit}."
+    elif study.item and fixed == ITEMS:
+        yield "Tests and intervals take participants as random, and hold for these items alone."
+    elif study.item and study.participant and "contrast" in analyses.measures.settings:
+        yield (
+            f"Participants and the {study.items:,} items were both random, with a jackknife over items and "
+            f"Hillis’s degrees of freedom ({cite(references.HILLIS)})."
+        )
+    elif study.item and not study.participant:
+        yield "The errors come from a jackknife over items; for the empirical area, that is DeLong’s method."
 
 
 def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
@@ -120,12 +162,7 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
         + [f"the estimates of {analyses.model}"] * (analyses.estimate_differences is not None)
     )
     yield f"In {what}, we compared {listing(tests)}. All tests were two-sided."
-    if "obuchowski_rockette" in set(pairs["test"]):
-        yield (
-            f"Participants and the {study.items:,} items were both random, with a jackknife over items and "
-            f"Hillis’s degrees of freedom ({cite(references.HILLIS)})."
-        )
-    elif study.participant and not analyses.is_individual:
+    if study.participant and not analyses.is_individual:
         yield "Counts were summed over participants, with a jackknife over them for the measures’ errors."
     elif study.shared and not study.participant:
         yield "The tests allow for the trials that conditions share."

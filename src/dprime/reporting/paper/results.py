@@ -9,6 +9,7 @@ from markupsafe import Markup
 from dprime.data.account import counted
 from dprime.data.study import BIAS, STRENGTH
 from dprime.errors import listing
+from dprime.inference.differences import Differences
 from dprime.inference.measures import Measures
 from dprime.reporting.analyses import ALPHA, Analyses
 from dprime.reporting.paper.conditions import across, overall_sentences, tested_pairs
@@ -47,6 +48,8 @@ def finding(analyses: Analyses) -> Markup:
     """The part of the results that answers the study's question."""
     if analyses.key_measures:
         sentences = [one for name in _main_measures(analyses) for one in _measure(analyses, name, brief=True)]
+        if analyses.is_reader_study:  # which asks about treatments, and not about models
+            return Markup(" ").join(sentences)
     elif analyses.posterior is not None:
         sentences = list(estimate_sentences(analyses, analyses.posterior))
     else:
@@ -61,8 +64,31 @@ def _main_measures(analyses: Analyses) -> list[str]:
 
 
 def _measure(analyses: Analyses, name: str, *, brief: bool = False) -> Iterator[Markup]:
-    study, symbol, rows = analyses.study, analyses.key_measures[name], analyses.described[name]
-    subject, spread = ("Mean", "SD") if analyses.is_individual else ("The estimate of", "SE")
+    symbol, found = analyses.key_measures[name], analyses.differences
+    subject = "Mean" if analyses.is_individual else "The estimate of"
+    least = analyses.decimals(name) if analyses.is_reader_study else 2
+    if found is not None and analyses.is_reader_study:
+        phrase = _with_intervals(analyses, found, symbol, ", 95% CI ", least)
+    else:
+        phrase = _with_spreads(analyses, name)
+    yield Markup("{} {} {}.").format(subject, spoken(symbol), phrase)
+    if found is not None:
+        yield from overall_sentences(found, symbol)
+        is_few = (found.pairs["measure"] == symbol).sum() <= _FEW_PAIRS
+        if found.overall.empty or is_few or (not brief and name in _main_measures(analyses)):
+            yield from tested_pairs(found, symbol, analyses.study, least)
+
+
+def _with_intervals(
+    analyses: Analyses, found: Differences, symbol: str, joint: str = " ", least: int = 2
+) -> Markup:
+    rows = found.means[found.means["measure"] == symbol]
+    ends = [estimate(row.estimate, row.lower, row.upper, joint, least) for row in rows.itertuples()]
+    return across(ends, rows["estimate"], list(rows["condition"]), analyses.factors)
+
+
+def _with_spreads(analyses: Analyses, name: str) -> Markup:
+    study, rows, spread = analyses.study, analyses.described[name], "SD" if analyses.is_individual else "SE"
     values, decimals = [], analyses.decimals(name)
     for row in rows.itertuples():
         lacks_some = analyses.is_individual and row.n < study.participants
@@ -70,13 +96,7 @@ def _measure(analyses: Analyses, name: str, *, brief: bool = False) -> Iterator[
         detail = Markup(" (<i>{}</i> = {}{})").format(spread, number(row.spread, decimals), size)
         value = number(row.mean, decimals) if row.n else "undefined"
         values.append(value + detail if np.isfinite(row.spread) else value)
-    phrase = across(values, rows["mean"], list(rows["condition"]), analyses.factors)
-    yield Markup("{} {} {}.").format(subject, spoken(symbol), phrase)
-    if (found := analyses.differences) is not None:
-        yield from overall_sentences(found, symbol)
-        is_few = (found.pairs["measure"] == symbol).sum() <= _FEW_PAIRS
-        if found.overall.empty or is_few or (not brief and name in _main_measures(analyses)):
-            yield from tested_pairs(found, symbol, study)
+    return across(values, rows["mean"], list(rows["condition"]), analyses.factors)
 
 
 def _differs(analyses: Analyses, symbol: str, column: str) -> bool:
@@ -105,7 +125,7 @@ def measure_doubts(analyses: Analyses, measures: Measures) -> Iterator[str]:
     if "metad" in analyses.key_measures:
         weak = share(measures["dprime_near_zero"].sum())
         yield f"Since d′ was within 2 SE of zero{weak}, meta-d′ stands in place of the M-ratio."
-    if measures.corrected:
+    if measures.corrected and not analyses.is_reader_study:
         rest = "d′ and c rest" if "c" in measures.values else "d′ rests"
         yield f"Here {rest} on corrected rates{share(len(measures.corrected))}."
 
@@ -177,10 +197,9 @@ def _estimates(analyses: Analyses) -> Iterator[Markup]:
     comparison = analyses.pooled or analyses.comparison
     if (tests := analyses.estimate_differences) is not None:
         for title in tests.pairs["measure"].unique():
-            rows = tests.means[tests.means["measure"] == title]
-            ends = [estimate(row.estimate, row.lower, row.upper) for row in rows.itertuples()]
-            phrase = across(ends, rows["estimate"], list(rows["condition"]), analyses.factors)
-            yield Markup("Under {}, {} {}.").format(analyses.model, title, phrase)
+            yield Markup("Under {}, {} {}.").format(
+                analyses.model, title, _with_intervals(analyses, tests, title)
+            )
             yield from (*overall_sentences(tests, title), *tested_pairs(tests, title, analyses.study))
     if analyses.posterior is not None or comparison.by:
         return
