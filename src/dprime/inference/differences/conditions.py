@@ -71,7 +71,7 @@ class _Contrasted(NamedTuple):
     contrast: Contrast
     sizes: list[int]  # of the groups
     lacking: frozenset[int] = frozenset()  # the participants who were left out
-    allows_for_bias: bool = False
+    margin: np.ndarray = np.zeros(1)  # the most that a bias may have added to the estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,9 +125,11 @@ class _Grid:
             contrast = Contrast(contrast.estimate, 0 * covariance).with_items(covariance, found.units)
         elif found.items and min(sizes) > 1:
             contrast = contrast.with_items(*found.items.between_participants(of_row, self.participant, group))
-        widened = contrast if found.bias is None else contrast.with_bias(found.bias @ of_row)
-        biased = bool((widened.covariance > contrast.covariance).any())
-        return _Contrasted(widened, sizes, frozenset(np.flatnonzero(lacking).tolist()), biased)
+        left_out = frozenset(np.flatnonzero(lacking).tolist())
+        if found.bias is None:
+            return _Contrasted(contrast, sizes, left_out)
+        bias = found.bias @ of_row
+        return _Contrasted(contrast.with_bias(bias), sizes, left_out, contrast.bias_margin(bias))
 
     def pairs(self, name: str, found: Estimates, between: Sequence[str], level: float) -> Iterator[tuple]:
         for pair, (reference,), (other,) in comparisons(self.conditions, list(self.conditions)):
@@ -137,14 +139,17 @@ class _Grid:
             weights[[other, reference], 0] = 1, -1
             paired = (self.row[:, [other, reference]] >= 0).all(axis=1).sum() > 1
             groups = np.split(np.array([other, reference]), 1 if paired else 2)
-            contrast, sizes, lacking, biased = self.contrast(found, groups, weights)
+            contrast, sizes, lacking, (margin,) = self.contrast(found, groups, weights)
+            t = contrast.t_test(level)
+            if margin * t.estimate <= 0:  # the true difference may be larger by that much
+                t = t._replace(lower=t.lower - max(margin, 0), upper=t.upper - min(margin, 0))
             if not self.names:
                 test = "jackknife_t" if contrast.uncertainty > 0 else "z"
             elif self.is_fixed:
                 test = "fixed_participants"
             else:
                 test = "obuchowski_rockette" if found.items else "paired_t" if paired else "welch_t"
-            yield name, *pair, *map(float, contrast.t_test(level)), sizes[0], sizes[-1], test, biased, lacking
+            yield name, *pair, *map(float, t), sizes[0], sizes[-1], test, bool(margin), lacking
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -237,8 +242,8 @@ def _notes(
             )
     if biased := named(pairs[pairs["allows_for_bias"].astype(bool)]):
         yield (
-            f"With so few trials, rates near 0 or 1 distort {biased} more in some conditions than in others. "
-            "The standard errors include that distortion; a hierarchical model is free of it."
+            f"Rates near 0 or 1 distort {biased} more in some conditions than in others. The tests and "
+            "intervals allow for that distortion; a hierarchical model is free of it."
         )
     needs = (
         "standard errors" if grid.is_fixed else "two or more participants who have all its values, and differ"

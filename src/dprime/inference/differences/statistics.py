@@ -62,12 +62,20 @@ class Contrast(NamedTuple):
         return Contrast(self.estimate, self.covariance + shared, np.maximum(self.uncertainty, own))
 
     @quietly
+    def bias_margin(self, bias: np.ndarray) -> np.ndarray:
+        """The most that the estimate may be off by; 0 where the bias is negligible."""
+        return (
+            _BIAS_MARGIN
+            * bias
+            * ((bias**2).sum(-1) / _trace(self.covariance) > NEGLIGIBLE_BIAS**2)[..., None]
+        )
+
+    @quietly
     def with_bias(self, bias: np.ndarray) -> "Contrast":
-        """Counts a bias that is not negligible as error, so that it cannot pass for an effect."""
-        share = (bias**2).sum(-1) / _trace(self.covariance)
-        weight = _BIAS_MARGIN**2 * (share > NEGLIGIBLE_BIAS**2)
-        added = bias[..., None] * bias[..., None, :] * weight[..., None, None]
-        return Contrast(self.estimate, self.covariance + added, self.uncertainty * (1 + weight * share) ** 2)
+        """Counts a bias as error where it could pass for the effect, which one that opposes it cannot."""
+        margin = self.bias_margin(bias) * ((bias * self.estimate).sum(-1) > 0)[..., None]
+        added, share = margin[..., None] * margin[..., None, :], (margin**2).sum(-1) / _trace(self.covariance)
+        return Contrast(self.estimate, self.covariance + added, self.uncertainty * (1 + share) ** 2)
 
     @quietly
     def _variance_and_df(self) -> tuple[np.ndarray, np.ndarray]:

@@ -129,7 +129,8 @@ def select(data: Data, table: pd.DataFrame, by: Columns = None, where: Where = N
         )
     summed = [column for column in varying if column not in columns]
     fixed = [f"{c} {chosen[c].iloc[0]}" for c in _in_table(data, table, where) if c not in varying]
-    nouns = [("participants" if column == data.participant else f"levels of {column}") for column in summed]
+    people = "readers" if str(data.participant).lower() == "reader" else "participants"
+    nouns = [people if column == data.participant else f"levels of {column}" for column in summed]
     levels = (f"{chosen[column].nunique():,} {noun}" for column, noun in zip(summed, nouns, strict=True))
     words = [", ".join(fixed), f"Summed over {listing(levels)}" if summed else ""]
     return Selection(series, split(data, table, summed, cells), " · ".join(filter(None, words)))

@@ -13,6 +13,7 @@ from dprime.inference.measures.contrasts import RATES
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Figure, Heading, Items, ReportTable
 from dprime.reporting.chapters.differences import difference_blocks, tidy
+from dprime.reporting.readers import is_reader_study
 from dprime.reporting.wording import number
 
 _MOST_COLUMNS = 6
@@ -38,6 +39,8 @@ _MEANINGS = {
 
 def _titles(measures: Measures) -> dict[str, str]:
     meanings = {**_MEANINGS, **measures.data.task.measure_meanings}
+    if is_reader_study(measures.data):  # where sensitivity is the hit rate
+        meanings = {name: text.replace("sensitivity", "discriminability") for name, text in meanings.items()}
     return {
         name: f"{symbol}, {meanings[name]}" if name in meanings else symbol
         for name, symbol in measures.symbols.items()
@@ -147,7 +150,10 @@ def chapter(analyses: Analyses) -> Chapter | None:
         draw = partial(measures.plot, "measures", measures=shown)
         who = "Each participant’s" if analyses.is_individual else "The"
         by = f" by {listing(analyses.factors)}" if analyses.factors else ""
-        blocks.append(Figure("measures", f"{who} main measures{by}.", draw))
+        note = "These intervals take the items as fixed." * bool(
+            analyses.is_individual and analyses.study.item
+        )
+        blocks.append(Figure("measures", f"{who} main measures{by}.", draw, note))
     found = analyses.differences
     if found is None or not analyses.is_reader_study:
         return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(found)))

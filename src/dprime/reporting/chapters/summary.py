@@ -52,7 +52,7 @@ def cautions(analyses: Analyses) -> list[str]:
     found += [
         *(analyses.differences.notes if analyses.differences else ()),
         *_flagged(analyses),
-        *model_doubts(analyses),
+        *(() if analyses.is_reader_study else model_doubts(analyses)),  # its finding rests on no model
     ]
     if (posterior := analyses.posterior) is not None:
         found += [sampling_sentence(posterior).striptags()] if posterior.warnings else []

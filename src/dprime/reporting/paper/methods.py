@@ -167,7 +167,7 @@ def _tests(analyses: Analyses, cite: _Bibliography) -> Iterator[str]:
     elif study.shared and not study.participant:
         yield "The tests allow for the trials that conditions share."
     if pairs["allows_for_bias"].any():
-        yield "Standard errors include the simulated distortion of the measures by rates near 0 or 1."
+        yield "Tests and intervals allow for the simulated distortion of the measures by rates near 0 or 1."
     if pairs["measure"].duplicated().any():
         yield f"We also give each p adjusted for all pairs of its quantity ({cite(references.HOLM)})."
     if "f" in set(found.overall["test"]):
