@@ -107,7 +107,7 @@ def _cells(partition: Partition, part: int) -> np.ndarray:
 
 @draws(Fits, "curve", when=lambda fits: fits.specification.intensity, leads=True)
 def fitted_curve(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure:
-    """The fitted psychometric function, over points whose areas follow their trials."""
+    """The answers against intensity, with the fitted function. A point’s area follows its trials."""
     problem = fits.problem()
 
     def curves(cells: np.ndarray, along: np.ndarray) -> np.ndarray:
@@ -130,7 +130,7 @@ def fitted_curve(fits: Fits, *, by: Columns = None, where: Where = None) -> Figu
 @draws(PriorSummary, "curve", when=lambda source: source.specification.intensity)
 @draws(Posterior, "curve", when=lambda source: source.specification.intensity)
 def banded_curve(source: Queries, *, by: Columns = None, where: Where = None) -> Figure:
-    """The psychometric function's median and credible band, over the observed points."""
+    """The answers against intensity, with the function’s median and credible band."""
     draw_set = source.draw_set.thinned(_DRAWS)
     problem, hierarchy = draw_set.problem, draw_set.problem.hierarchy
 

@@ -71,7 +71,7 @@ def _measure_facts(analyses: Analyses, measures: Measures) -> Iterator[tuple[str
         elif measures.corrected:
             remark = "from corrected rates"
         else:
-            remark = f"95% CI {interval(*ends)}" if np.isfinite(ends).all() else ""
+            remark = f"95% CI {interval(ends[0], ends[1])}" if np.isfinite(ends).all() else ""
         yield spoken(symbol), number(row["mean"], analyses.decimals(name)), remark
 
 
