@@ -21,6 +21,7 @@ nav:
       - A 2 × 2 table: tutorials/high-threshold.md
       - Unequal variance or dual process: tutorials/recognition.md
       - The M-ratio across conditions: tutorials/metacognition.md
+      - Theories of confidence: tutorials/confidence-models.md
       - A tree from TreeBUGS: tutorials/source-monitoring.md
   - Data and models:
       - data.md

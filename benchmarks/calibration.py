@@ -37,7 +37,7 @@ ALL_CASES = CASES | {
 
 def simulated_problem(settings: dict, model: object, formulas: tuple[str, ...], priors=()) -> BayesProblem:
     specification, data = set_up(
-        model, simulated_trials(**settings), formulas, (), pool=False, hierarchical=True
+        model, dp.read(simulated_trials(**settings), item=False), formulas, (), pool=False, hierarchical=True
     )
     return bayes_problem(specification, data, priors)
 

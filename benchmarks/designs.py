@@ -8,7 +8,10 @@ from benchmarks.workloads import SIMULATED, simulated_trials
 
 def _figures(case: str, seed: int) -> dict:
     settings, model, formulas = SIMULATED[case]
-    posterior = dp.sample(model, simulated_trials(**settings, seed=seed), formulas, seed=seed, progress=False)
+    data = dp.read(
+        simulated_trials(**settings, seed=seed), item=False
+    )  # items differ only where a formula says so
+    posterior = dp.sample(model, data, formulas, seed=seed, progress=False)
     seconds, summary = posterior.seconds["sample"], posterior.coefficients
     return {
         "seconds": seconds,

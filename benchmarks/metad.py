@@ -49,8 +49,8 @@ def agreement(ours: np.ndarray, theirs: list[dict | None], tables: np.ndarray) -
 
 def run() -> list[dict]:
     data = dp.read(DATA / "hellmann2023_confidence_trials.csv", signal=90)
-    counts = data.tabulate(["participant", "soa_ms"]).counts.reshape(-1, 2, data.ratings)
-    padded = counts + 1 / data.ratings
+    counts = data.task.by_class(data.tabulate(["participant", "soa_ms"]).counts)
+    padded = counts + 1 / len(data.task.answers)
     with TemporaryDirectory() as scratch:
         (path := Path(scratch, "tables.json")).write_text(json.dumps(padded.tolist()))
         peer = run_peer("DPRIME_METADPY_PYTHON", Path(__file__).resolve().with_name("metad_peer.py"), path)

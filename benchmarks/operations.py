@@ -18,7 +18,7 @@ from benchmarks.processes import run_command, run_python
 from benchmarks.workloads import simulated_trials
 
 SIZES = {"small": (4, 100), "usual": (40, 400), "10×": (400, 400)}  # participants, and trials each
-FORMULA = "d ~ condition + (condition | participant)"
+FORMULA = "d ~ condition"
 BY = "--by participant"
 DESIGN = "--model uvsd --ratings 6 --participants {participants} --trials {trials} --seed 1"
 
@@ -83,7 +83,9 @@ OPERATIONS: dict[str, tuple[Callable[[Inputs], object], str]] = {
 
 
 def _inputs(participants: int, trials: int) -> Inputs:
-    simulated_trials(participants, trials, slope_sd=0.2, seed=7).to_csv("trials.csv", index=False)
+    simulated_trials(participants, trials, slope_sd=0.2, seed=7).drop(columns="item").to_csv(
+        "trials.csv", index=False
+    )
     data = dp.read("trials.csv")
     fits = dp.fit("uvsd", data, by="participant")
     posterior = dp.sample("uvsd", data, FORMULA, seed=1, progress=False)

@@ -108,7 +108,7 @@ def test_answer_and_confidence_fold_into_one_scale(read):
     data = read(f"stimulus,response,confidence,count / {rows}")
     assert data.tabulate().counts.tolist() == [[6, 0, 2, 0, 3, 0, 0, 1, 0, 4, 0, 5]]
     assert data.account.scale == ("new 3", "new 2", "new 1", "old 1", "old 2", "old 3")
-    assert read(f"stimulus,response,confidence,count / {rows}", confidence=False).ratings == 2
+    assert read(f"stimulus,response,confidence,count / {rows}", confidence=False).to_dict()["ratings"] == 2
 
 
 def test_worded_confidence_needs_its_order(counts, refusal):
@@ -149,7 +149,7 @@ def test_a_stray_rating_is_named_with_its_rows(read, refusal, stray):
         refusal(text)
     )
     data = read(text, missing=stray)
-    assert (data.ratings, data.account.left_out) == (6, {f"rating is {stray}": 2})
+    assert (len(data.task.answers), data.account.left_out) == (6, {f"rating is {stray}": 2})
 
 
 def test_a_stray_fraction_does_not_stretch_the_scale(refusal):
@@ -257,7 +257,7 @@ def test_a_tree_s_categories_from_source_and_answer(read):
 
 def test_typed_counts():
     assert dp.from_counts([75, 25, 30, 20]).tabulate().counts.tolist() == [YES_NO]
-    assert dp.from_counts(noise=[3, 2, 1], signal=np.array([0, 1, 4])).ratings == 3
+    assert dp.from_counts(noise=[3, 2, 1], signal=np.array([0, 1, 4])).to_dict()["ratings"] == 3
     for counts, message in [([75, -1, 3, 2], "misses is -1"), ([1, 2, 0.5, 2], "false alarms is 0.5")]:
         with pytest.raises(dp.InputError, match=message):
             dp.from_counts(counts)

@@ -83,7 +83,7 @@ def test_a_tree_s_columns(shared_data):
 def test_accuracy_gives_what_the_answer_gives(shared_data):
     path = shared_data / "hellmann2023_confidence_trials.csv"
     first, second = (dp.read(path, signal=90, **way) for way in ({}, {"accuracy": "correct"}))
-    assert first.ratings == 10
+    assert len(first.task.answers) == 10
     assert (first.category == second.category).all()
 
 

@@ -170,7 +170,7 @@ def test_a_shared_class_cancels_from_one_observer_s_difference(shared_data, labe
     result = dp.measures(frame, by="study")
     assert result["dprime"] == pytest.approx([1.8781, 1.2269], abs=5e-5)
     assert result.to_frame()["trials"].tolist() == [40 + frame.query("stimulus == 'new'")["count"].sum()] * 2
-    assert "share the noise trials" in str(result)
+    assert "share the noise trials" in " ".join(str(result).split())
     of_hits = np.hypot(*(np.sqrt(h * (1 - h) / 40) / stats.norm.pdf(stats.norm.ppf(h)) for h in (0.85, 0.65)))
     assert only(result.contrast("dprime"))["se"] == pytest.approx(of_hits, rel=0.02)
 

@@ -61,7 +61,7 @@ def test_the_fewest_cases_from_franken_s_study(cli, shared_data, tmp_path):
     fewer = dp.power(dp.load(path), difference=0.05, participants=8, cases=enough["cases"] - 1)
     assert fewer.designs["power"][0] < 0.8 <= enough["power"]
     assert found["study"]["reader_sd"] > 0.01, "four readers cannot show that all readers are alike"
-    assert f"8 participants with {enough['cases']} cases each" in str(dp.load(saved))
+    assert f"8 participants with {enough['cases']} cases each" in " ".join(str(dp.load(saved)).split())
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,8 @@ def test_every_model_is_recovered(any_model):
     if any_model.name == "luce":
         values |= {"ps": 0.7, "pn": 0.3}
     role = {"bias_by": "depth"} if bias else {}
+    if any_model.name == "wev":  # its weight needs two strengths
+        role["restrict"] = "w = 0.5"
     result = dp.recover(any_model, values, within=DEPTH, trials=10**6, replicates=6, seed=1, **role)
     assert result.statuses["ok"] == 6
     assert table(result)["rmse"].max() < 0.03

@@ -40,7 +40,7 @@ def test_ranks_are_uniform(case):
 @pytest.mark.parametrize("case", [name for name in SIMULATED if name not in ("2,000 participants", "K = 20")])
 def test_defaults_converge(case):
     settings, model, formulas = SIMULATED[case]
-    posterior = dp.sample(model, simulated_trials(**settings, seed=3), formulas, seed=1)
+    posterior = dp.sample(model, dp.read(simulated_trials(**settings, seed=3), item=False), formulas, seed=1)
     assert posterior.warnings == ()
     assert posterior.coefficients.ess_bulk.min() >= 1000
     assert posterior.coefficients.rhat.max() < 1.01
@@ -117,7 +117,7 @@ def test_an_interrupt_is_passed_on_where_asked(monkeypatch):
 
 def test_an_interrupt_keeps_the_draws_of_every_chain():
     hierarchy = bayes_problem(
-        *set_up("uvsd", simulated_trials(), (), (), pool=False, hierarchical=True)
+        *set_up("uvsd", simulated_trials().drop(columns="item"), (), (), pool=False, hierarchical=True)
     ).hierarchy
     pressed = threading.Event()
 

@@ -120,11 +120,11 @@ class Questions:
             found["marginal_likelihood"] = source.marginal_likelihood(draws=self.bridge_draws, seed=seed)
         if self.validates:
             found["cross_validation"] = source.cross_validate(self.leave_out, refits=self.refits, seed=seed)
-        return Answers(source, found, not (alone and found), self.plot)
+        return PosteriorAnswers(source, found, not (alone and found), self.plot)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answers(Result):
+class PosteriorAnswers(Result):
     """Its table and figure are those of the last answer, and what is saved for loading is the source."""
 
     source: Any  # a posterior, or its priors

@@ -51,10 +51,6 @@ class Trials:
         return self.task.categories
 
     @property
-    def ratings(self) -> int | None:
-        return len(self.task.answers) if self.task.has_roc else None
-
-    @property
     def trials(self) -> int:
         return int(self.count.sum())
 

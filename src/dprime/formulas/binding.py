@@ -13,7 +13,7 @@ from dprime.data.trials import renumbered
 from dprime.errors import InputError
 from dprime.formulas.arrays import Design, Effect, FixedEffects, Grouping
 from dprime.formulas.coding import INTERCEPT, code_terms
-from dprime.formulas.columns import Column, Rows, distinct_rows, read_column
+from dprime.formulas.columns import CodedColumn, Rows, distinct_rows, read_column
 from dprime.formulas.scaling import check_rank, standardising_map
 from dprime.formulas.specification import Specification
 from dprime.formulas.terms import Formula, GroupTerm, Term, columns_of
@@ -63,7 +63,7 @@ class _Cells:
 
     known: pd.DataFrame
     new: pd.DataFrame | None
-    _columns: dict[str, Column] = field(default_factory=dict)
+    _columns: dict[str, CodedColumn] = field(default_factory=dict)
 
     @property
     def wanted(self) -> slice:

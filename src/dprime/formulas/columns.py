@@ -15,7 +15,7 @@ from dprime.errors import InputError, unknown
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class CodedColumn:
     name: str
     codes: np.ndarray  # into `levels`
     levels: pd.Index  # text or numbers
@@ -58,7 +58,7 @@ class Column:
             )
 
 
-def read_column(name: str, cells: pd.DataFrame, new_cells: pd.DataFrame | None = None) -> Column:
+def read_column(name: str, cells: pd.DataFrame, new_cells: pd.DataFrame | None = None) -> CodedColumn:
     """A column of the cells, followed by that of any new cells."""
     if name not in cells.columns:
         raise unknown("column", name, map(str, cells.columns))
@@ -70,11 +70,11 @@ def read_column(name: str, cells: pd.DataFrame, new_cells: pd.DataFrame | None =
     if (codes < 0).any():
         raise InputError(f'Column "{name}" has blank values, so a formula cannot use it.')
     dense, size = renumbered(codes, len(levels))
-    column = Column(name, dense, levels if size == len(levels) else levels[np.unique(codes)], size)
+    column = CodedColumn(name, dense, levels if size == len(levels) else levels[np.unique(codes)], size)
     return column if new_cells is None else _extended(column, read_column(name, new_cells))
 
 
-def _extended(column: Column, new: Column) -> Column:
+def _extended(column: CodedColumn, new: CodedColumn) -> CodedColumn:
     if column.levels.dtype.kind in "iuf" and new.is_numeric:
         places, added = column.levels.get_indexer(pd.Index(new.values)), pd.Index(new.values)
         levels = column.levels
@@ -88,14 +88,14 @@ def _extended(column: Column, new: Column) -> Column:
     unseen = places < 0
     places[unseen] = column.known + np.arange(unseen.sum())
     levels = levels.append(added[unseen]) if unseen.any() else levels
-    return Column(column.name, np.r_[column.codes, places[new.codes]], levels, column.known)
+    return CodedColumn(column.name, np.r_[column.codes, places[new.codes]], levels, column.known)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """The distinct combinations of some columns' values, in natural order."""
 
-    columns: Mapping[str, Column]
+    columns: Mapping[str, CodedColumn]
     codes: np.ndarray  # each cell's row
     member: np.ndarray  # a cell of each row
     weights: np.ndarray  # how many cells each row has, new cells apart
@@ -126,7 +126,7 @@ class Rows:
         return ", ".join(f"{c.name}={c.labels[c.codes[self.member[row]]]}" for c in chosen)
 
 
-def distinct_rows(columns: Sequence[Column], cells: int, known: int) -> Rows:
+def distinct_rows(columns: Sequence[CodedColumn], cells: int, known: int) -> Rows:
     """Of `cells` cells, the first `known` define the design; the rest are new."""
     codes, size = np.zeros(cells, np.int64), 1
     for column in columns:

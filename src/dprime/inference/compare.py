@@ -16,7 +16,12 @@ from dprime.data.study import STRENGTH
 from dprime.engine.stopwatch import Stopwatch
 from dprime.errors import InputError, listing
 from dprime.inference.comparison.fia import complexity
-from dprime.inference.comparison.ratios import Pair, effective_parameters, likelihood_ratio, nested_pairs
+from dprime.inference.comparison.ratios import (
+    NestedPair,
+    effective_parameters,
+    likelihood_ratio,
+    nested_pairs,
+)
 from dprime.inference.comparison.result import Comparison
 from dprime.inference.comparison.rivals import Entry, as_listed, entered, names_of, with_defaults, with_shared
 from dprime.inference.fit import fit_table
@@ -195,7 +200,7 @@ def _same_counts(first: Fits, second: Fits) -> bool:
 
 
 def _compared(
-    entries: Sequence[Entry], fits: tuple[Fits, ...], pairs: Sequence[Pair], fia_seed: int | None
+    entries: Sequence[Entry], fits: tuple[Fits, ...], pairs: Sequence[NestedPair], fia_seed: int | None
 ) -> Comparison:
     names = tuple(entry.name for entry in entries)
     tests = tuple(likelihood_ratio(pair, names, fits) for pair in pairs)

@@ -7,7 +7,7 @@ from dprime.errors import InputError, option, unknown
 from dprime.formulas.specification import Specification
 from dprime.planning.hypotheses import parsed_formulas, require_difference
 from dprime.planning.measuring import MeasureTesting, chosen_measure
-from dprime.planning.question import Hypotheses, Question
+from dprime.planning.question import Hypotheses, PowerQuestion
 from dprime.planning.refitting import Analysis
 from dprime.planning.rejections import EstimateTesting, RatioTesting, Testing
 from dprime.planning.results.power import ANALYSES
@@ -34,7 +34,7 @@ def require_variation(study: Scenario, layouts: Sequence[Allocation]) -> None:
 
 
 def planned_test(
-    question: Question,
+    question: PowerQuestion,
     layouts: Sequence[Allocation],
     analysis: str | None,
     measure: str | None,
@@ -77,7 +77,9 @@ def planned_test(
     )
 
 
-def _contrasted(analysis: str, hypotheses: Hypotheses, question: Question, has_groups: bool = True) -> Any:
+def _contrasted(
+    analysis: str, hypotheses: Hypotheses, question: PowerQuestion, has_groups: bool = True
+) -> Any:
     """The contrasts, and the study in which they are zero."""
     if not hypotheses.null_study:
         require_difference(hypotheses.name, *reversed(hypotheses.analyses(question.study.conditions)))
@@ -94,7 +96,7 @@ def _contrasted(analysis: str, hypotheses: Hypotheses, question: Question, has_g
 
 
 def _sampled(
-    question: Question, specification: Specification, formulas: Any, priors: Any, alpha: float
+    question: PowerQuestion, specification: Specification, formulas: Any, priors: Any, alpha: float
 ) -> PlannedTest:
     hypotheses = question.posed(specification)
     contrasts, null_study = _contrasted("sample", hypotheses, question)
@@ -106,7 +108,7 @@ def _sampled(
     return PlannedTest("sample", hypotheses, specification, job)
 
 
-def _measured(question: Question, measure: str, has_groups: bool, alpha: float) -> PlannedTest:
+def _measured(question: PowerQuestion, measure: str, has_groups: bool, alpha: float) -> PlannedTest:
     hypotheses = question.posed(planned_analysis(question.study, (), question.tested, identified=False))
     contrasts, null_study = _contrasted("measures", hypotheses, question, has_groups)
 
@@ -117,7 +119,7 @@ def _measured(question: Question, measure: str, has_groups: bool, alpha: float) 
 
 
 def _estimated(
-    question: Question, hypotheses: Hypotheses, formulas: Any, has_groups: bool, alpha: float
+    question: PowerQuestion, hypotheses: Hypotheses, formulas: Any, has_groups: bool, alpha: float
 ) -> PlannedTest:
     study, (contrasts, null_study) = (
         question.study,
@@ -136,7 +138,7 @@ def _estimated(
 
 
 def _by_ratio(
-    question: Question, hypotheses: Hypotheses, specification: Specification, analysis: str
+    question: PowerQuestion, hypotheses: Hypotheses, specification: Specification, analysis: str
 ) -> PlannedTest:
     study, is_pooled = question.study, analysis == "pooled"
     if is_pooled and not study.is_uniform:

@@ -19,7 +19,7 @@ from dprime.planning.studies.scenario import Scenario
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class PowerQuestion:
     """As the user asks it: an effect of some `factors` on one parameter, or a `test` or `null` model."""
 
     study: Scenario
@@ -68,7 +68,7 @@ class Hypotheses:
         return Analysis.of(self.full, cells, by), Analysis.of(self.null, cells, by, self.order)
 
 
-def ask(study: Scenario, effect: str | None, test: Any, null: Any) -> Question:
+def ask(study: Scenario, effect: str | None, test: Any, null: Any) -> PowerQuestion:
     if effect is not None and (test or null is not None):
         raise InputError("Give either an effect to detect, or a null hypothesis to reject with test or null.")
     statements, known = Test.read(test), [parameter.name for parameter in study.model.parameters]
@@ -80,7 +80,7 @@ def ask(study: Scenario, effect: str | None, test: Any, null: Any) -> Question:
         tested = [name]
     # Naming a parameter in the null hypothesis frees it in the model.
     named = [*study.named, *tested, *(n for n in restricted_names(statements.restrictions) if n in known)]
-    return Question(
+    return PowerQuestion(
         replace(study, named=tuple(dict.fromkeys(named))), tuple(tested), factors, statements, null
     )
 

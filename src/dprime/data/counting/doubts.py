@@ -60,7 +60,7 @@ def place_by_words(label: str, sides: Sequence[Collection[str]]) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ScaleEvidence:
     """A column of numbers, and how its values go with what should rise along it."""
 
     sheet: Sheet

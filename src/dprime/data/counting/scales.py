@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dprime.checks import MAX_RATINGS
-from dprime.data.counting.doubts import ASCENDING, DESCENDING, ORDERS, Evidence, grid_of, place_by_words
+from dprime.data.counting.doubts import ASCENDING, DESCENDING, ORDERS, ScaleEvidence, grid_of, place_by_words
 from dprime.data.counting.options import Options, items
 from dprime.data.counting.questions import Choice, ask
 from dprime.data.counting.selection import gaps_in, refuse_gaps, stray_question
@@ -96,7 +96,7 @@ def ordered(
         distinct, place = np.unique(values_of(labels), return_inverse=True)
     tallies = _tally(codes, len(place), high, count).T
     table = np.column_stack([np.bincount(place, tally) for tally in tallies])
-    evidence = Evidence(sheet, column, name, distinct, table.reshape(-1, 2, 2), sides, bins is not None)
+    evidence = ScaleEvidence(sheet, column, name, distinct, table.reshape(-1, 2, 2), sides, bins is not None)
     grid = grid_of(distinct) if given else evidence.points()
     sign, cuts = -1 if given == DESCENDING else 1, np.empty(0)
     if bins is not None:

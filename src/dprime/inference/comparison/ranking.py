@@ -18,7 +18,7 @@ _TO_DEVIANCE = {"aic": 1, "bic": 1, "fia": 2}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ranking:
+class RankedFits:
     """What a `Comparison` holds of one set of fits."""
 
     names: tuple[str, ...]

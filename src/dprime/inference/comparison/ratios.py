@@ -24,7 +24,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class NestedPair:
     """Two of the rivals, by their places, of which the first is a special case of the second."""
 
     smaller: int
@@ -88,7 +88,7 @@ def _obstacle(found: Nesting, smaller: Fits, larger: Fits, larger_name: str) -> 
     return ""
 
 
-def nested_pairs(entries: Sequence[Entry], fits: Sequence[Fits]) -> tuple[list[Pair], list[str]]:
+def nested_pairs(entries: Sequence[Entry], fits: Sequence[Fits]) -> tuple[list[NestedPair], list[str]]:
     """The nested pairs, and sentences about those that could not be examined."""
     columns = [column for entry in entries for column in entry.specification.columns]
     problems = [prepare(e.specification, e.data.tabulate(columns), (), {}) for e in entries]
@@ -102,13 +102,13 @@ def nested_pairs(entries: Sequence[Entry], fits: Sequence[Fits]) -> tuple[list[P
         if (order := matching(fits[i], fits[j])) is None:
             unmatched.append(f"{entries[i].name} in {entries[j].name}")
         elif found := nesting(problems[i], problems[j], order):
-            pairs.append(Pair(i, j, order, found, _obstacle(found, fits[i], fits[j], entries[j].name)))
+            pairs.append(NestedPair(i, j, order, found, _obstacle(found, fits[i], fits[j], entries[j].name)))
     both_ways = {(pair.larger, pair.smaller) for pair in pairs}
     caveat = f"Nesting was not examined for {listing(unmatched)}, as their categories cannot be matched."
     return [p for p in pairs if (p.smaller, p.larger) not in both_ways], [caveat] if unmatched else []
 
 
-def _mixtures(pair: Pair, smaller: Fits, problem: Problem) -> Iterator[np.ndarray]:
+def _mixtures(pair: NestedPair, smaller: Fits, problem: Problem) -> Iterator[np.ndarray]:
     """Each group's weights, from the information at its estimates under the smaller model."""
     side, in_use = pair.nesting.side, problem.in_use
     bounded = in_use & (side != 0)
@@ -184,7 +184,7 @@ def effective_parameters(rivals: Sequence[Fits]) -> np.ndarray | None:
 
 
 def _asymptotic(
-    pair: Pair, smaller: Fits, larger: Problem, df: np.ndarray, each: np.ndarray, total: float
+    pair: NestedPair, smaller: Fits, larger: Problem, df: np.ndarray, each: np.ndarray, total: float
 ) -> tuple[np.ndarray, float]:
     # A group whose design gains no parameter has no test, whatever lies on a bound.
     mixtures = [
@@ -198,7 +198,7 @@ def _asymptotic(
     return p, float(chi_bar.p_value(np.array(total), df.sum(), chi_bar.of_sum(mixtures)))
 
 
-def likelihood_ratio(pair: Pair, names: Sequence[str], fits: Sequence[Fits]) -> LikelihoodRatio:
+def likelihood_ratio(pair: NestedPair, names: Sequence[str], fits: Sequence[Fits]) -> LikelihoodRatio:
     smaller, larger = fits[pair.smaller], fits[pair.larger]
     failed, problem = smaller.failed | larger.failed, larger.problem()
     with np.errstate(invalid="ignore"):
@@ -223,7 +223,7 @@ def likelihood_ratio(pair: Pair, names: Sequence[str], fits: Sequence[Fits]) -> 
     )
 
 
-def _notes(pair: Pair, larger: Fits, failed: np.ndarray, *, is_simulated: bool) -> Iterator[str]:
+def _notes(pair: NestedPair, larger: Fits, failed: np.ndarray, *, is_simulated: bool) -> Iterator[str]:
     if pair.obstacle:
         yield f"{pair.obstacle} {'p is from simulation.' if is_simulated else 'A bootstrap gives a p.'}"
     elif is_simulated:

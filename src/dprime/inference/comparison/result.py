@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from dprime.inference.comparison import summary
-from dprime.inference.comparison.ranking import Ranking
+from dprime.inference.comparison.ranking import RankedFits
 from dprime.inference.setup import input_document
 from dprime.result import Result, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Ranking, Result):
+class Comparison(RankedFits, Result):
     """Rival models on one table of counts. `comparison["uvsd"]` gives a model's fits."""
 
     pooled: Comparison | None = None  # where `by` splits the data: the same models on their sum

@@ -9,7 +9,7 @@ import numpy as np
 from dprime.data.findings import findings
 from dprime.errors import listing
 from dprime.formulas.writing import joined
-from dprime.inference.comparison.ranking import Ranking
+from dprime.inference.comparison.ranking import RankedFits
 from dprime.inference.fits import about_p, about_pooling
 from dprime.result import Section
 
@@ -18,11 +18,11 @@ _CRITERION = {"{}": "{}", "delta_{}": "Δ{}", "{}_weight": "{} weight", "{}_wins
 _TESTS = {"statistic": "ΔG²", "groups_below_05": "groups with p < .05"}
 
 
-def sections(comparison: Ranking, pooled: Ranking | None) -> list[Section]:
+def sections(comparison: RankedFits, pooled: RankedFits | None) -> list[Section]:
     return [_opening(comparison), *_ranking(comparison), *(_ranking(pooled) if pooled else ())]
 
 
-def about_input(comparison: Ranking) -> list[str]:
+def about_input(comparison: RankedFits) -> list[str]:
     """The data, the study and every rival's formulas."""
     data, columns = comparison.fits[0].data, list(comparison.fits[0].table.cells)
     text = list(data.account.sentences())
@@ -36,7 +36,7 @@ def about_input(comparison: Ranking) -> list[str]:
     return text
 
 
-def _opening(comparison: Ranking) -> Section:
+def _opening(comparison: RankedFits) -> Section:
     data, text = comparison.fits[0].data, about_input(comparison)
     for reason in dict.fromkeys(comparison.left_out.values()):
         names = [name for name, own in comparison.left_out.items() if own == reason]
@@ -45,7 +45,7 @@ def _opening(comparison: Ranking) -> Section:
     return Section(title, (*findings(data), *comparison.notes), tuple(text))
 
 
-def _ranking(comparison: Ranking) -> list[Section]:
+def _ranking(comparison: RankedFits) -> list[Section]:
     frame, groups = comparison.to_frame().sort_values("aic", kind="stable"), len(comparison.fits[0])
     scope = f"summed over {groups:,} fits by {listing(comparison.by)}" if comparison.by else "pooled"
 
@@ -84,7 +84,7 @@ def _ranking(comparison: Ranking) -> list[Section]:
     return found
 
 
-def _flags(comparison: Ranking) -> Iterator[str]:
+def _flags(comparison: RankedFits) -> Iterator[str]:
     for name, fits in zip(comparison.names, comparison.fits, strict=True):
         if flagged := Counter(status for status in fits.status if status != "ok"):
             tally = ", ".join(f"{count:,} {status}" for status, count in flagged.most_common())
@@ -93,7 +93,7 @@ def _flags(comparison: Ranking) -> Iterator[str]:
         yield "No model has a degree of freedom left to be tested on. That takes ratings, or more conditions."
 
 
-def _outcome(comparison: Ranking, criterion: str) -> str:
+def _outcome(comparison: RankedFits, criterion: str) -> str:
     contest, title = comparison.contest(criterion), criterion.upper()
     if not comparison.by:
         best = [name for name, won in zip(comparison.names, contest.best[:, 0], strict=True) if won]
@@ -108,7 +108,7 @@ def _outcome(comparison: Ranking, criterion: str) -> str:
     )
 
 
-def _fia_flags(comparison: Ranking) -> Iterator[str]:
+def _fia_flags(comparison: RankedFits) -> Iterator[str]:
     for name, complexity in zip(comparison.names, comparison.complexity, strict=True):
         missing = int(np.isnan(complexity.penalty).sum())
         where = f" in {missing:,} groups" if comparison.by else ""

@@ -27,7 +27,7 @@ def pooled_columns(data: Trials, columns: Sequence[str]) -> tuple[str, ...]:
     return tuple(column for column in (data.participant, data.study.item) if column and column not in columns)
 
 
-class Spread(NamedTuple):
+class UnitSpread(NamedTuple):
     """What the participants, or the items, show in some directions. The last three have an entry for each."""
 
     units: np.ndarray
@@ -46,19 +46,19 @@ class Residuals:
     shares: Any  # of the trials of each category's tree
     leverage: np.ndarray
 
-    def spread(self, deviations: np.ndarray, weights: np.ndarray) -> Spread:
+    def spread(self, deviations: np.ndarray, weights: np.ndarray) -> UnitSpread:
         """A fit follows each unit by its leverage, which shrinks its residual (Bell & McCaffrey, 2002)."""
         kept = self.leverage < _ALONE
         leverage, weight = self.leverage[kept, None], (self.shares @ weights)[kept]
         deviations = deviations[kept] / np.sqrt(1 - leverage)
         variance = np.square(deviations).sum(axis=0).reshape(weight.shape[1], -1).sum(axis=1)
         instability = (weight * np.minimum(weight, leverage) / (1 - leverage)).sum(axis=0)
-        return Spread(self.units[kept], deviations, variance, weight.sum(axis=0), instability)
+        return UnitSpread(self.units[kept], deviations, variance, weight.sum(axis=0), instability)
 
-    def along_each(self, directions: np.ndarray) -> Spread:
+    def along_each(self, directions: np.ndarray) -> UnitSpread:
         return self.spread(self.residuals @ directions, np.square(directions))
 
-    def within(self, basis: np.ndarray) -> Spread:
+    def within(self, basis: np.ndarray) -> UnitSpread:
         return self.spread(self.residuals @ basis, np.square(basis).sum(axis=1, keepdims=True))
 
 
@@ -134,7 +134,9 @@ class Clusters:
             found.append(Residuals(units, residuals, shares, _leverage(residuals, shares, basis)))
         return found
 
-    def misfit(self, group: int, probabilities: np.ndarray, basis: np.ndarray) -> tuple[list[Spread], float]:
+    def misfit(
+        self, group: int, probabilities: np.ndarray, basis: np.ndarray
+    ) -> tuple[list[UnitSpread], float]:
         """The spreads in the directions that a fit cannot follow, and the number of those directions."""
         cells = slice(*self.problem.search.first_cell[group : group + 2])
         is_seen = self.problem.objective.cells.trials[cells] * probabilities[cells] > VANISHED
@@ -163,7 +165,7 @@ def _leverage(residuals: Any, shares: Any, basis: np.ndarray | None) -> np.ndarr
     return np.bincount(unit, shares.data * moved**2, len(total)) / np.maximum(total, 1e-300)
 
 
-def _combined(spreads: Sequence[Spread], size: float) -> tuple[np.ndarray, np.ndarray]:
+def _combined(spreads: Sequence[UnitSpread], size: float) -> tuple[np.ndarray, np.ndarray]:
     """The variance, where independent trials would give `size`, and its degrees of freedom (Satterthwaite).
 
     Participants and items each show the trials' noise, so items add only what lies beyond it.
@@ -188,7 +190,7 @@ def effective_size(kinds: Sequence[Residuals], basis: np.ndarray) -> float:
     return _combined([kind.within(basis) for kind in kinds], basis.shape[1])[0].item()
 
 
-def _stacked(blocks: Sequence[Sequence[Spread]]) -> Iterator[tuple[Spread, Any]]:
+def _stacked(blocks: Sequence[Sequence[UnitSpread]]) -> Iterator[tuple[UnitSpread, Any]]:
     """For each kind of unit, the spread of several fits as one, and its deviations as a sparse matrix."""
     from scipy.sparse import csr_array
 
@@ -201,10 +203,10 @@ def _stacked(blocks: Sequence[Sequence[Spread]]) -> Iterator[tuple[Spread, Any]]
         values = np.concatenate([part.deviations.ravel() for part in parts])
         matrix = csr_array((values, (rows, np.concatenate(columns))), (rows.max(initial=0) + 1, edges[-1]))
         totals = np.sum([part[2:] for part in parts], axis=0)
-        yield Spread(parts[0].units, parts[0].deviations, *totals), matrix
+        yield UnitSpread(parts[0].units, parts[0].deviations, *totals), matrix
 
 
-def _deflated(statistic: float, blocks: Sequence[Sequence[Spread]], size: float) -> float:
+def _deflated(statistic: float, blocks: Sequence[Sequence[UnitSpread]], size: float) -> float:
     """The χ² value with the p of Rao and Scott's second-order F test (Thomas & Rao, 1987).
 
     It is never more than the statistic, or than that divided by its mean design effect.
@@ -228,7 +230,7 @@ def _deflated(statistic: float, blocks: Sequence[Sequence[Spread]], size: float)
 
 
 def deflated(
-    statistic: np.ndarray, tested: dict[int, tuple[list[Spread], float]]
+    statistic: np.ndarray, tested: dict[int, tuple[list[UnitSpread], float]]
 ) -> tuple[np.ndarray, float]:
     """Each group's statistic and their sum, as independent trials would give them with the same evidence.
 

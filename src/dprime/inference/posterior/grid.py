@@ -13,7 +13,7 @@ from dprime.data.trials import varies
 from dprime.errors import InputError, listing, unknown
 from dprime.formulas.arrays import Design, Grouping
 from dprime.formulas.binding import bind
-from dprime.formulas.columns import Column, read_column
+from dprime.formulas.columns import CodedColumn, read_column
 from dprime.formulas.defaults import FEW_VALUES
 from dprime.formulas.syntax import listed
 from dprime.formulas.terms import columns_of
@@ -175,12 +175,12 @@ def _numbers(name: str, given: Sequence[Any]) -> list[float]:
     return list(dict.fromkeys(values.tolist()))
 
 
-def _rounded_mean(column: Column) -> float:
+def _rounded_mean(column: CodedColumn) -> float:
     values = column.values[column.codes]
     return round(float(values.mean()), 3 - math.floor(math.log10(values.std() or 1))) + 0.0
 
 
-def _level(column: Column, value: Any) -> int:
+def _level(column: CodedColumn, value: Any) -> int:
     if (place := column.find(f"{value:.15g}" if isinstance(value, float) else str(value))) is None:
         raise unknown(f'level of "{column.name}" called', value, column.labels)
     return place

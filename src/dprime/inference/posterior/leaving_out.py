@@ -30,7 +30,7 @@ class Pointwise(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
+class LeftOutTrials:
     """Trials of one cell with one answer are alike, so one stands for them all."""
 
     draw_set: DrawSet
@@ -87,15 +87,17 @@ class LeftOutLevels:
         return replace(self.integrator, draw_set=refit, has_seen=False).log_likelihood(unit, rng)
 
 
-def are_negligible(units: Trials | LeftOutLevels, k: np.ndarray) -> bool:
+def are_negligible(units: LeftOutTrials | LeftOutLevels, k: np.ndarray) -> bool:
     """Whether too few trials have a high k to move the sum. Below k = 1 their weights have a finite mean."""
-    if not isinstance(units, Trials) or k.max() >= 1:
+    if not isinstance(units, LeftOutTrials) or k.max() >= 1:
         return False
     trials = units.draw_set.problem.table.counts.T[units.places]
     return bool(trials[k > highest_good_k(len(units.draw_set))].sum() <= _NEGLIGIBLE_SHARE * trials.sum())
 
 
-def pointwise(units: Trials | LeftOutLevels, refits: int | None, rng: np.random.Generator) -> Pointwise:
+def pointwise(
+    units: LeftOutTrials | LeftOutLevels, refits: int | None, rng: np.random.Generator
+) -> Pointwise:
     """Units whose Pareto k is too high are sampled again without them, if there are no more than `refits`."""
     elpd, k = np.concatenate([left_out(logs) for logs in units.log_likelihoods(rng)], axis=1)
     doubtful = np.flatnonzero(k > highest_good_k(len(units.draw_set)))

@@ -12,7 +12,13 @@ from dprime.engine.pareto import highest_good_k
 from dprime.errors import InputError, listing, option
 from dprime.inference.bayes.problem import BayesProblem
 from dprime.inference.posterior.draws import DrawSet
-from dprime.inference.posterior.leaving_out import LeftOutLevels, Pointwise, Trials, are_negligible, pointwise
+from dprime.inference.posterior.leaving_out import (
+    LeftOutLevels,
+    LeftOutTrials,
+    Pointwise,
+    are_negligible,
+    pointwise,
+)
 from dprime.inference.posterior.subsets import subsets
 from dprime.result import Result, Section
 
@@ -101,7 +107,7 @@ def usual_unit(problem: BayesProblem) -> str:
     return TRIAL if is_crossed else column
 
 
-def _by_trial(trials: Trials, found: Pointwise) -> pd.DataFrame:
+def _by_trial(trials: LeftOutTrials, found: Pointwise) -> pd.DataFrame:
     problem = trials.draw_set.problem
     data, unit = problem.data, np.zeros(problem.table.counts.T.shape, np.int64)
     unit[trials.places] = np.arange(len(found.k))
@@ -144,7 +150,7 @@ def cross_validate(
     )
     unit = usual_unit(problem) if leave_out is None else str(leave_out)
     if unit.lower() in (TRIAL, "trials"):
-        unit, trials, has_effects = TRIAL, Trials(draw_set), False
+        unit, trials, has_effects = TRIAL, LeftOutTrials(draw_set), False
         found = pointwise(trials, allowed, rng)
         table = _by_trial(trials, found)
     else:
