@@ -29,7 +29,7 @@ POWER.2: /\^|\*\*/
 BAR: /\|\|?/
 STRING: /"[^"]*"|'[^']*'/
 """
-_EXAMPLE = 'A formula reads like "d ~ condition" or "d ~ lag + (lag | participant)"; `backticks` quote an unusual name.'
+_EXAMPLE = 'A formula reads like "d ~ condition * group"; `backticks` quote an unusual name.'
 
 
 @dataclass(frozen=True)
