@@ -111,3 +111,30 @@ def test_a_ceiling_that_hides_part_of_an_effect_does_not_weaken_its_test():
         [plain.statistic, plain.confidence_interval().low]
     )
     assert plain.confidence_interval().high < 6 < row["upper"]
+
+
+def test_a_small_p_is_not_shown_as_zero():
+    counts = {"correct": [60, 70], "incorrect": [40, 30], "product": ["a", "b"]}
+    for by in ((), "product"):
+        assert "< .001" in str(dp.measures(counts, by, options={"protocol": "triangle"}))
+    assert "The p of difference was < .001." in dp.report(counts, models="triangle").text
+    assert len(dp.report(counts, by="product", models="triangle").tables["tests"]) == 2
+
+
+def test_same_and_different_pairs_get_no_yes_no_dprime_unawares():
+    pairs = {"pair": ["same", "different"] * 2, "response": ["s", "s", "d", "d"], "count": [40, 15, 10, 35]}
+    data = dp.read(pairs, stimulus="pair", signal="different", yes="d")
+    assert "same_different" in dp.measures(data).notes[0][0]
+
+
+@pytest.mark.parametrize("correction", ["auto", "half", "loglinear"])
+def test_a_correction_s_note_names_what_it_changes(correction):
+    found = dp.measures([20, 0, 5, 15], correction=correction)
+    assert ("Pr" in found.notes[0][0]) == (found["pr"][0] != 0.75)
+
+
+def test_c_is_no_doubt_where_conditions_share_their_lures(shared_data):
+    data = dp.read(shared_data.parent / "cases" / "shared_lures.csv")
+    found = dp.measures(data, by="study", fitted=False).contrast(["dprime", "c"])
+    assert (found.pairs["p"] < 0.05).all()
+    assert not any("so does c" in note for note in found.notes)

@@ -128,7 +128,7 @@ class Analyses:
         """Those that a paper quotes, with their symbols; the main one first."""
         if (measures := self.measures) is None:
             return {}
-        known = [name for name in measures.symbols if np.isfinite(measures[name]).any()]
+        known = [name for name in measures.quantities if np.isfinite(measures[name]).any()]
         task, symbols = self.data.task, with_rates(measures.symbols)
         if self.is_reader_study:
             wanted = ["auc", "a_z", "partial_auc"] * task.is_rated + ["sensitivity", "specificity"]

@@ -7,7 +7,6 @@ from dprime.data import names
 from dprime.data.dataset import Data
 from dprime.data.tables.labels import coded
 
-READER_RIVALS = ("evsd", "uvsd", "proper_binormal")  # the binormal ROCs, in place of theories of memory
 _WORDS = {"participant": "reader", "item": "case"}
 
 

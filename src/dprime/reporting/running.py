@@ -16,10 +16,11 @@ from dprime.inference.measures.contrasts import fixed_units
 from dprime.inference.setup import apart
 from dprime.models.model import Model
 from dprime.reporting.factors import file_orders, parsed_formulas, reordered, with_factors
-from dprime.reporting.readers import READER_RIVALS, is_reader_study
+from dprime.reporting.readers import is_reader_study
 from dprime.reporting.result import Report
 from dprime.reporting.sampling import sampled
 from dprime.reporting.settings import Settings, WrittenModel
+from dprime.tasks.detection import READER_RIVALS
 from dprime.tasks.task import task_option
 
 

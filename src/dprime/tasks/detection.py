@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,11 @@ OUTCOME = Column(
     },
 )
 _RIVALS = ("evsd", "uvsd", "dpsd", "mixture", "1ht", "2ht", "ght", "luce")
+READER_RIVALS = ("evsd", "uvsd", "proper_binormal")  # the binormal ROCs, in place of theories of memory
+_OF_PAIRS = (
+    "These are same and different pairs, but d′ is that of yes/no detection, which understates the distance "
+    "between two samples. The model same_different gives that distance."
+)
 
 
 def _categories(answers: Sequence[object]) -> tuple[str, ...]:
@@ -87,7 +93,10 @@ class Ratings(Task):
     def measures(self, counts: np.ndarray, settings: MeasureSettings) -> MeasureColumns:
         from dprime.tasks.measures.detection import of_detection
 
-        return of_detection(self.by_class(counts), settings)
+        found = of_detection(self.by_class(counts), settings)
+        if {self.label(name).lower()[:4] for name in CLASSES} == {"same", "diff"}:
+            return replace(found, notes=[*found.notes, (np.ones(len(counts), bool), _OF_PAIRS)])
+        return found
 
     def measure_methods(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
         if not (within := PartialRange.of(settings.get("options", {}))):

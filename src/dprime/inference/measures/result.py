@@ -85,6 +85,16 @@ class Measures(Result):
         return {name: symbol for part in self._titled.values() for name, symbol in part.items()}
 
     @property
+    def quantities(self) -> dict[str, str]:
+        """The `symbols` without those of p values, which have no errors and no means."""
+        return {name: symbol for name, symbol in self.symbols.items() if not name.startswith("p_")}
+
+    @property
+    def p_values(self) -> pd.DataFrame:
+        """Of the task's own tests: a column for each, under its symbol."""
+        return pd.DataFrame({s: self.values[n] for n, s in self.symbols.items() if n not in self.quantities})
+
+    @property
     def _titled(self) -> dict[str, dict[str, str]]:
         task = self.data.task
         own = {"Measures": task.measure_symbols} if task.measure_symbols else TITLES
@@ -150,7 +160,7 @@ class Measures(Result):
     def summary(self) -> pd.DataFrame:
         """Each measure's mean and SD over the participants who have it, within the other `by` columns."""
         others = [name for name in self.by if name != self.data.participant]
-        values = pd.DataFrame({name: self.values[name] for name in self.symbols})
+        values = pd.DataFrame({name: self.values[name] for name in self.quantities})
         keys = [self.table.cells[name] for name in others] or np.zeros(len(values))
         described = values.groupby(keys, observed=True).agg(["mean", "std", "count"])
         long = described.stack(level=0, future_stack=True).rename_axis([*(others or ["all"]), "measure"])
@@ -242,11 +252,12 @@ class Measures(Result):
     def _one_row(self) -> list[Section]:
         missing = [np.nan]
         rows = {
-            part: [self.values.get(name + suffix, missing)[0] for name in self.symbols]
+            part: [self.values.get(name + suffix, missing)[0] for name in self.quantities]
             for part, suffix in _PARTS.items()
         }
-        table = pd.DataFrame({"measure": list(self.symbols.values()), **rows})
-        return [Section(f"Measures, with {self.settings['level'] * 100:g}% intervals", table=table)]
+        table = pd.DataFrame({"measure": list(self.quantities.values()), **rows})
+        tests = [Section("Tests", table=self.p_values)] * bool(len(self.p_values))
+        return [*tests, Section(f"Measures, with {self.settings['level'] * 100:g}% intervals", table=table)]
 
     def _many_rows(self) -> list[Section]:
         tables = {

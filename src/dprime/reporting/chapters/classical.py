@@ -43,7 +43,7 @@ def _titles(measures: Measures) -> dict[str, str]:
         meanings = {name: text.replace("sensitivity", "discriminability") for name, text in meanings.items()}
     return {
         name: f"{symbol}, {meanings[name]}" if name in meanings else symbol
-        for name, symbol in measures.symbols.items()
+        for name, symbol in measures.quantities.items()
     }
 
 
@@ -72,7 +72,7 @@ def _by_condition(analyses: Analyses, measures: Measures) -> ReportTable:
         next(iter(described.values()))["condition"],
         np.max([rows["n"] for rows in described.values()], axis=0),
     )
-    shown = _titles(measures) if len(conditions) <= _MOST_COLUMNS / 2 else measures.symbols
+    shown = _titles(measures) if len(conditions) <= _MOST_COLUMNS / 2 else measures.quantities
     shown = {name: title for name, title in shown.items() if described[name]["n"].any()}
     if len(conditions) > _MOST_COLUMNS:
         wanted = ("hit_rate", "false_alarm_rate", *analyses.key_measures)
@@ -145,6 +145,9 @@ def chapter(analyses: Analyses) -> Chapter | None:
         blocks: list[Block] = [_by_condition(analyses, measures)]
     else:
         blocks = [_over_participants(measures) if analyses.is_individual else _of_one_table(measures)]
+    if len(measures.p_values) and not analyses.is_individual:
+        frame = pd.concat([measures.table.cells, measures.p_values], axis=1)
+        blocks.append(ReportTable("tests", "The task’s own tests.", frame))
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
     if len(measures) > 1 and (shown := [RATES.get(name, name) for name in analyses.key_measures]):
         draw = partial(measures.plot, "measures", measures=shown)

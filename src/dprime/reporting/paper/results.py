@@ -34,7 +34,7 @@ def results(analyses: Analyses) -> list[Markup]:
         list(posterior_sentences(analyses, posterior)) if posterior else [],
     ]
     if measures is not None:
-        paragraphs[0] += measure_doubts(analyses, measures)
+        paragraphs[0] += [*_own_tests(analyses), *measure_doubts(analyses, measures)]
         if "dprime" in analyses.key_measures and (
             posterior or not (analyses.pooled or analyses.comparison).by
         ):
@@ -48,6 +48,7 @@ def finding(analyses: Analyses) -> Markup:
     """The part of the results that answers the study's question."""
     if analyses.key_measures:
         sentences = [one for name in _main_measures(analyses) for one in _measure(analyses, name, brief=True)]
+        sentences += _own_tests(analyses)
         if analyses.is_reader_study:  # which asks about treatments, and not about models
             return Markup(" ").join(sentences)
     elif analyses.posterior is not None:
@@ -97,6 +98,12 @@ def _with_spreads(analyses: Analyses, name: str) -> Markup:
         value = number(row.mean, decimals) if row.n else "undefined"
         values.append(value + detail if np.isfinite(row.spread) else value)
     return across(values, rows["mean"], list(rows["condition"]), analyses.factors)
+
+
+def _own_tests(analyses: Analyses) -> Iterator[Markup]:
+    if (measures := analyses.measures) is not None and len(measures) == 1:
+        for symbol, p in measures.p_values.items():
+            yield Markup("The {} was {}.").format(symbol, probability(p.iloc[0]).removeprefix("= "))
 
 
 def _differs(analyses: Analyses, symbol: str, column: str) -> bool:

@@ -126,13 +126,14 @@ def yes_no(counts: np.ndarray, correction: str, z: float) -> MeasureColumns:
         values |= with_error(measure.__name__, measure(*basis), _delta_se(measure, basis, trials))
     values["b_double_prime_se"][plain[0] == plain[1]] = np.nan  # B″ has a corner there
 
+    touched = "d′, c, c′ and β" if correction == "auto" else "d′, c, c′, β, A′, B″, Pr and Br"
     cannot = "so sensitivity and bias cannot be estimated, and a correction would only invent them."
     notes = [
         (trials[1] == 0, "There are no noise trials, so no false-alarm rate and nothing that needs it."),
         (trials[0] == 0, "There are no signal trials, so no hit rate and nothing that needs it."),
         (never_yes, f"The answer was never yes, {cannot}"),
         (never_no, f"The answer was always yes, {cannot}"),
-        *_corrected_note(correction, changed, extreme, "d′, c, c′ and β"),
+        *_corrected_note(correction, changed, extreme, touched),
         (values["dprime"] == 0, "d′ is 0, so c′ = c/d′ is undefined."),
         (usable & np.isnan(values["b_double_prime"]), "Both rates are 0 or 1, so B″ is undefined."),
         (usable & np.isnan(values["br"]), "There are no errors, so Br is undefined."),
