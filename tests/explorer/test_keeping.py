@@ -1,10 +1,14 @@
 """No action loses counts or settings, nothing shown outlives its inputs, and the history holds the state."""
 
+from urllib.parse import urlsplit
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import dprime as dp
+
+from .driving import Explorer, serving
 
 PDF = {"name": "paper.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-1.4\n\x00\x01\xff"}
 RATINGS = "40 30 20 10 10 15 25 50"
@@ -148,3 +152,38 @@ def test_four_counts_fill_the_row_with_the_cursor_or_else_say_that_they_are_yes_
     explorer.follow().paste("75 25 30 20")
     explorer.until("state.notice?.startsWith('Four counts were read as hits')")
     assert explorer.counts() == "75 25 30 20"
+
+
+def test_menus_offer_only_what_works_and_keep_the_focus(explorer):
+    explorer.follow("threshold_type=log_ratio").choose("n_ratings", 3)
+    explorer.until("state.notice")
+    assert explorer.scene()["options"]["n_ratings"] == 3
+    assert "log_ratio" in explorer.texts("#option-threshold_type option:disabled")
+    explorer.follow("model=uvsd").page.focus("#option-n_ratings")
+    for ratings in (2, 3):  # other menus come and go before it
+        explorer.choose("n_ratings", ratings)
+        assert explorer.run("return document.activeElement.id") == "option-n_ratings"
+
+
+def test_thresholds_go_as_far_as_the_axis(explorer):
+    explorer.follow("p.d=4&p.sdratio=2").page.locator(".handle").last.press("End")
+    assert explorer.thresholds()[-1] > 8
+    assert float(explorer.box("threshold 5 slider").input_value()) == pytest.approx(explorer.thresholds()[-1])
+
+
+def test_a_stopped_server_costs_nothing_and_the_page_says_how_to_start_it(context):
+    with serving(restart="dprime explore --model 1ht") as address:
+        explorer = Explorer(context.new_page(), address, "model=sdt_yn&counts=9,8,7,6")
+    attempts = [
+        lambda: explorer.page.select_option("#model", "luce"),
+        lambda: explorer.page.click("#fit"),
+        lambda: explorer.drop(dp.example()),
+    ]
+    for attempt in attempts:
+        attempt()
+        assert explorer.page.text_content("#notice p").endswith("with: dprime explore --model 1htDismiss")
+        assert (explorer.page.input_value("#model"), explorer.counts()) == ("sdt_yn", "9 8 7 6")
+        explorer.click("Dismiss")
+    with serving(port=urlsplit(address).port):
+        assert explorer.fit()["status"] == "ok"
+        explorer.page.close()

@@ -45,7 +45,7 @@ function optionField({ name, choices, meaning }, model) {
   const offered = choices.includes(chosen) ? choices : [...choices, chosen];
   const control = menu(
     { id },
-    offered.map((choice) => [choice, CHOICES[choice] ?? String(choice), model.refusal?.(name, choice)]),
+    offered.map((choice) => [choice, CHOICES[choice] ?? String(choice), model.refusal(name, choice)]),
     chosen,
     (value) => setOption(name, value),
   );

@@ -2,6 +2,7 @@
 //
 // `values` always lists every parameter's value, in the order of `model.parameters`.
 
+import { request } from "../state/server.js";
 import { clamp } from "./arrays.js";
 import { withThresholds } from "./placement.js";
 import { compile, compileCurve } from "./program.js";
@@ -18,7 +19,7 @@ function nameOf(page, options, isInner) {
 
 async function fetchBundle(path) {
   if (!bundles.has(path)) {
-    const response = await fetch(path);
+    const response = await request(path);
     if (!response.ok) throw new Error("This site does not hold the model with these settings.");
     bundles.set(path, await new Response(response.body.pipeThrough(new DecompressionStream("gzip"))).json());
   }
@@ -34,7 +35,8 @@ export async function loadModel(page, options) {
   const bundle = await fetchBundle(`models/${page.id}/${nameOf(page, options, false)}.bin`);
   const variant = bundle.variants[nameOf(page, options, true)];
   if (variant.error) throw new Error(variant.error);
-  return { ...build(bundle, variant), page, options };
+  const refusal = (name, value) => bundle.variants[nameOf(page, { ...options, [name]: value }, true)]?.error;
+  return { ...build(bundle, variant), page, options, refusal };
 }
 
 function build(bundle, variant) {

@@ -2,12 +2,10 @@
 
 import { clamp, dot, range } from "./arrays.js";
 
-export const THRESHOLD_RANGE = [-4, 5];
 const PUSHING_GAP = 0.05;
 
 /** The thresholds with one of them moved, and any neighbour that it meets pushed along. */
-export function pushed(thresholds, index, position) {
-  const [lowest, highest] = THRESHOLD_RANGE;
+export function pushed(thresholds, index, position, [lowest, highest]) {
   const above = thresholds.length - 1 - index;
   const moved = clamp(position, [lowest + index * PUSHING_GAP, highest - above * PUSHING_GAP]);
   const side = Math.sign(moved - thresholds[index]);
@@ -59,11 +57,11 @@ export function withThresholds(model, values, thresholds) {
 }
 
 /** Where the type cannot place every threshold freely, the others follow as it requires. */
-export function withThresholdMoved(model, values, index, position) {
+export function withThresholdMoved(model, values, index, position, reach) {
   const thresholds = model.thresholds(values);
   const isFlexible = model.placing.length >= thresholds.length;
   return (
-    (isFlexible && withThresholds(model, values, pushed(thresholds, index, position))) ||
-    solve(model, values, (placed) => [placed[index]], [clamp(position, THRESHOLD_RANGE)])
+    (isFlexible && withThresholds(model, values, pushed(thresholds, index, position, reach))) ||
+    solve(model, values, (placed) => [placed[index]], [clamp(position, reach)])
   );
 }
