@@ -56,4 +56,3 @@ nav:
       - migrating.md
       - benchmarks.md
       - architecture.md
-      - adding-a-task.md

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from typer.main import get_command
 
 import dprime
 from dprime.cli.app import build_app
+from dprime.tasks.registry import TASKS
 from scripts.reference_pages import on_page_markdown
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -26,6 +28,7 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
     if page.parent.name == "tutorials" and "data/" in text:
         (tmp_path / "data").symlink_to(request.getfixturevalue("shared_data"))
     monkeypatch.chdir(tmp_path)
+    request.addfinalizer(partial(TASKS.__setitem__, slice(None), list(TASKS)))  # an example registers one
     namespace = {"__name__": "__main__"}
     for language, code in BLOCK.findall(text):
         if language == "python":

@@ -33,7 +33,11 @@ def counts(data):
 
 
 def test_the_manual_s_example_is_read_measured_fitted_and_simulated():
-    page = (Path(__file__).parents[2] / "docs" / "adding-a-task.md").read_text("utf-8")
+    page = (
+        (Path(__file__).parents[2] / "docs" / "architecture.md")
+        .read_text("utf-8")
+        .partition("## Add a task")[2]
+    )
     exec("".join(re.findall(r"(?ms)^```python\n(.*?)^```", page)), made := {})
     assert made["data"].task.name == dp.read(made["simulated"]).task.name == "dissociation"
     assert made["data"].task.label("inclusion") == "inc"

@@ -144,7 +144,10 @@ class MeasureTesting(ContrastTesting):
             if self._data.study.item:
                 contrast = self._with_items(contrast, counts[k], values[k])
                 p[k] = contrast.f_test().p
-            if is_distorted and p[k] < self.alpha <= contrast.with_bias(self._most_bias).f_test().p:
+            if not (is_distorted and p[k] < self.alpha):
+                continue
+            worst = self._most_bias * np.sign(self._most_bias @ contrast.estimate)
+            if self.alpha <= contrast.with_bias(worst).f_test().p:
                 p[k] = contrast.with_bias(self._bias(found, int(k))).f_test().p
         tallies = np.zeros((len(p), len(STATUSES)), np.int64)
         return {"rejected": p < self.alpha, "left_out": left_out, "tallies": tallies}

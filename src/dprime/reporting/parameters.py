@@ -8,7 +8,7 @@ from dprime.engine.calculus import symbols_in
 from dprime.formulas.grouping import leading_parameters
 from dprime.formulas.specification import Specification
 from dprime.formulas.syntax import spelt
-from dprime.inference.differences.conditions import Pair, comparisons
+from dprime.inference.differences.conditions import LevelPair, comparisons
 from dprime.inference.fits import Fits
 from dprime.inference.posterior.grid import keyed
 from dprime.inference.posterior.result import Posterior
@@ -50,4 +50,6 @@ def posterior_differences(posterior: Posterior) -> pd.DataFrame:
             keys, found = keyed(spelt(name), settings), posterior.contrast(spelt(name))
             numbers = found.summary.set_axis(found.names)[["mean", "lower", "upper", "p_direction"]]
             rows += [(title, *pair, *numbers.loc[f"{keys[b[0]]} - {keys[a[0]]}"]) for pair, a, b in wanted]
-    return pd.DataFrame(rows, columns=["measure", *Pair._fields, "estimate", "lower", "upper", "direction"])
+    return pd.DataFrame(
+        rows, columns=["measure", *LevelPair._fields, "estimate", "lower", "upper", "direction"]
+    )

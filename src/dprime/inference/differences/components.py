@@ -8,7 +8,7 @@ import pandas as pd
 
 from dprime.data.study import Study
 from dprime.data.tables.labels import coded
-from dprime.inference.differences.conditions import Estimates, comparisons
+from dprime.inference.differences.conditions import CellEstimates, comparisons
 
 
 class Components(NamedTuple):
@@ -20,7 +20,9 @@ class Components(NamedTuple):
     participants: float
 
 
-def components(cells: pd.DataFrame, found: Estimates, study: Study, between: Collection[str]) -> Components:
+def components(
+    cells: pd.DataFrame, found: CellEstimates, study: Study, between: Collection[str]
+) -> Components:
     """The means over the pairs of levels that have any participant in common; NaN if there is none."""
     assert found.items
     who = coded(cells[study.participant])[0] if study.participant else np.zeros(len(cells))

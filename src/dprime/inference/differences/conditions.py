@@ -27,14 +27,14 @@ TEST_NAMES = {
 }
 
 
-class Pair(NamedTuple):
+class LevelPair(NamedTuple):
     column: str
     level: str
     reference: str
     at: str  # the other columns' levels
 
 
-class Estimates(NamedTuple):
+class CellEstimates(NamedTuple):
     """One quantity in each cell."""
 
     values: np.ndarray
@@ -52,7 +52,9 @@ class Differences:
     notes: tuple[str, ...]
 
 
-def comparisons(cells: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[Pair, np.ndarray, np.ndarray]]:
+def comparisons(
+    cells: pd.DataFrame, factors: Sequence[str]
+) -> Iterator[tuple[LevelPair, np.ndarray, np.ndarray]]:
     """Each column's levels at each combination of the others', with the reference's rows and the level's.
 
     That is every pair of a few levels, and of more, each with the first.
@@ -64,7 +66,7 @@ def comparisons(cells: pd.DataFrame, factors: Sequence[str]) -> Iterator[tuple[P
             rows = {str(level): own.index.to_numpy() for level, own in part.groupby(column, observed=True)}
             pairs = list(combinations(rows, 2))
             for reference, level in pairs if len(rows) <= MOST_FOR_ALL_PAIRS else pairs[: len(rows) - 1]:
-                yield Pair(column, level, reference, at), rows[reference], rows[level]
+                yield LevelPair(column, level, reference, at), rows[reference], rows[level]
 
 
 class _Contrasted(NamedTuple):
@@ -100,7 +102,9 @@ class _Grid:
         conditions = cells[factors].iloc[first].reset_index(drop=True)
         return cls(study, conditions, row, who.astype(np.int64), names, is_fixed or not names)
 
-    def contrast(self, found: Estimates, groups: Sequence[np.ndarray], weights: np.ndarray) -> _Contrasted:
+    def contrast(
+        self, found: CellEstimates, groups: Sequence[np.ndarray], weights: np.ndarray
+    ) -> _Contrasted:
         """`weights` are (conditions, contrasts). A group is the conditions that the same participants had."""
         if not self.names:
             used, errors = np.concatenate(groups), found.errors
@@ -131,7 +135,7 @@ class _Grid:
         bias = found.bias @ of_row
         return _Contrasted(contrast.with_bias(bias), sizes, left_out, contrast.bias_margin(bias))
 
-    def pairs(self, name: str, found: Estimates, between: Sequence[str], level: float) -> Iterator[tuple]:
+    def pairs(self, name: str, found: CellEstimates, between: Sequence[str], level: float) -> Iterator[tuple]:
         for pair, (reference,), (other,) in comparisons(self.conditions, list(self.conditions)):
             if pair.column not in between:
                 continue
@@ -160,7 +164,7 @@ class _Grid:
     def is_factorial(self) -> bool:
         return prod(self.sizes.values()) == len(self.conditions)
 
-    def effects(self, name: str, found: Estimates, between: Sequence[str]) -> Iterator[tuple]:
+    def effects(self, name: str, found: CellEstimates, between: Sequence[str]) -> Iterator[tuple]:
         factors, sizes = list(self.sizes), list(self.sizes.values())
         apart = [column for column in factors if not self.study.factor(column).within_participants]
         groups = [np.arange(len(self.conditions))]
@@ -174,7 +178,7 @@ class _Grid:
                     test = contrast.chi2_test() if known else contrast.f_test()
                     yield name, " × ".join(effect), *map(float, test), sum(used), "chi2" if known else "f"
 
-    def means(self, name: str, found: Estimates, level: float) -> Iterator[tuple]:
+    def means(self, name: str, found: CellEstimates, level: float) -> Iterator[tuple]:
         for place, labels in enumerate(self.conditions.to_numpy(object)):
             contrast, (size,), *_ = self.contrast(
                 found, [np.array([place])], np.ones((len(self.conditions), 1))
@@ -185,7 +189,7 @@ class _Grid:
 
 def differences(
     cells: pd.DataFrame,
-    estimates: Mapping[str, Estimates | tuple[np.ndarray, np.ndarray]],
+    estimates: Mapping[str, CellEstimates | tuple[np.ndarray, np.ndarray]],
     study: Study,
     *,
     between: Sequence[str] | None = None,
@@ -205,13 +209,13 @@ def differences(
     effects: list[tuple] = []
     means: list[tuple] = []
     for name, given in estimates.items():
-        found = Estimates(*given)
+        found = CellEstimates(*given)
         pairs += grid.pairs(name, found, between, level)
         means += grid.means(name, found._replace(bias=None), level)
         if len(grid.conditions) > 2 and grid.is_factorial:
             effects += grid.effects(name, found, between)
     counts = ["n", "n_reference", "test", "allows_for_bias", "lacking"]
-    frame = pd.DataFrame(pairs, columns=["measure", *Pair._fields, *TTest._fields, *counts])
+    frame = pd.DataFrame(pairs, columns=["measure", *LevelPair._fields, *TTest._fields, *counts])
     frame["p_holm"] = frame["p"].astype(float).groupby(frame["measure"]).transform(_holm)
     overall = pd.DataFrame(effects, columns=["measure", "effect", *OverallTest._fields, "n", "test"])
     return Differences(

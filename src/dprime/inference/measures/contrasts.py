@@ -12,7 +12,7 @@ from dprime.data.dataset import Data
 from dprime.data.study import Study
 from dprime.errors import InputError, listing, on_command_line, option, unknown
 from dprime.inference.differences.components import Components, components
-from dprime.inference.differences.conditions import TEST_NAMES, Differences, Estimates, differences
+from dprime.inference.differences.conditions import TEST_NAMES, CellEstimates, Differences, differences
 from dprime.inference.measures.fitting import fit_rows
 from dprime.inference.measures.rows import MeasureRows
 from dprime.result import Result, Section
@@ -63,7 +63,7 @@ class MeasureContrasts(Result):
         name, study = RATES.get(measure, measure), self.study
         rows = rows_for([name], replace(self.source.data, study=study), self.source.settings)
         items = rows.jackknife(rows.units(study.item), [name])[name]
-        found = Estimates(rows.measured().values[name], np.empty(0), items, units=study.items or np.inf)
+        found = CellEstimates(rows.measured().values[name], np.empty(0), items, units=study.items or np.inf)
         return components(rows.table.cells, found, study, set(self.pairs["column"]))
 
     def methods(self) -> tuple[str, ...]:
@@ -191,7 +191,7 @@ def contrasted(
         items = rows.jackknife(rows.units(study.item), names) if has_items else {}
         bias, units = _biases(rows, values, names), study.items or np.inf
         estimates = {
-            name: Estimates(values[name], np.empty(0), items.get(name), bias.get(name), units)
+            name: CellEstimates(values[name], np.empty(0), items.get(name), bias.get(name), units)
             for name in names
         }
     estimates = {asked: estimates[name] for asked, name in zip(symbols, names, strict=True)}
@@ -233,11 +233,11 @@ def _biases(
 @np.errstate(all="ignore")
 def _of_summed_tables(
     rows: MeasureRows, values: Mapping[str, np.ndarray], names: Sequence[str], unit: str | None
-) -> dict[str, Estimates]:
+) -> dict[str, CellEstimates]:
     """Conditions that share trials or units are correlated, and units that recur add to the errors."""
     errors = {name: values.get(f"{name}_se", values[name]) for name in names}
     if not unit and not rows.data.study.shared:
-        return {name: Estimates(values[name], errors[name]) for name in names}
+        return {name: CellEstimates(values[name], errors[name]) for name in names}
     size, units, estimates = len(rows.counts), rows.units(unit), {}
     of_trials = rows.jackknife(rows.units(None), names)
     for name, found in (rows.jackknife(units, names) if unit else of_trials).items():
@@ -247,5 +247,5 @@ def _of_summed_tables(
         np.fill_diagonal(correlation, 1)
         se = errors[name] * np.sqrt(np.fmax(np.nan_to_num(spread / independent, posinf=1), 1))
         number = units.max() + 1 if units.min() >= 0 else np.inf
-        estimates[name] = Estimates(values[name], correlation * np.outer(se, se), units=number)
+        estimates[name] = CellEstimates(values[name], correlation * np.outer(se, se), units=number)
     return estimates

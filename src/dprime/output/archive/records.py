@@ -138,7 +138,7 @@ RECORDS = {
     "report_settings": Record(
         "reporting.settings:Settings",
         "by bias_by strength_by models options restrict hierarchical formulas priors draws correction "
-        "yes_from metad_padding pool title seed",
+        "yes_from metad_padding pool title seed fixed",
     ),
     "report": Record(
         "reporting.result:Report",

@@ -11,7 +11,7 @@ from dprime.data.study import Study
 from dprime.data.tables.labels import values_of
 from dprime.errors import listing
 from dprime.inference.differences import Differences
-from dprime.inference.differences.conditions import Pair
+from dprime.inference.differences.conditions import LevelPair
 from dprime.reporting.analyses import ALPHA
 from dprime.reporting.wording import degrees, estimate, number, probability, series, spoken
 
@@ -89,7 +89,7 @@ def overall_sentences(found: Differences, symbol: str) -> Iterator[Markup]:
 
 
 def tested_pairs(found: Differences, symbol: str, study: Study, least: int = 2) -> Iterator[Markup]:
-    pairs = _reportable(found.pairs, symbol, list(Pair._fields))
+    pairs = _reportable(found.pairs, symbol, list(LevelPair._fields))
     holm = Markup("Holm-adjusted <i>p</i>")
 
     def numbers(row: Any) -> Markup:
