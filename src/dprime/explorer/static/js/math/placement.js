@@ -33,6 +33,8 @@ function shortestSolution(rows, targets) {
   );
 }
 
+const isWithin = (value, [lower, upper]) => value >= (lower ?? -Infinity) && value <= (upper ?? Infinity);
+
 /** Values near `start` at which `measure(thresholds)` equals `targets`; null if there are none. */
 function solve(model, start, measure, targets) {
   const at = (values) => measure(model.thresholds(values));
@@ -45,7 +47,8 @@ function solve(model, start, measure, targets) {
     const rows = current.map((value, i) => nudged.map((column) => (column[i] - value) / 1e-4));
     shortestSolution(rows, residuals).forEach((step, i) => (values[model.placing[i]] += step));
   }
-  return at(values).every((value, i) => Math.abs(value - targets[i]) < 1e-6) ? values : null;
+  const isMet = at(values).every((value, i) => Math.abs(value - targets[i]) < 1e-6);
+  return isMet && model.placing.every((i) => isWithin(values[i], model.parameters[i].bounds)) ? values : null;
 }
 
 // Every threshold type is nearly linear in these.
