@@ -25,6 +25,7 @@ TITLES = {  # by the package that a name comes from
     "planning": "Planning",
     "reporting": "Reports and files",
     "output": "Reports and files",
+    "explorer": "The explorer",
     "errors": "Errors",
 }
 

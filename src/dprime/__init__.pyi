@@ -3,6 +3,7 @@ from .data.counting.reading import read as read
 from .data.dataset import Data as Data
 from .data.example import example as example
 from .errors import InputError as InputError
+from .explorer.launching import explore as explore
 from .inference.compare import compare as compare
 from .inference.comparison.result import Comparison as Comparison
 from .inference.comparison.rivals import Rival as Rival

@@ -23,7 +23,7 @@ from dprime.tasks.task import Task
 
 
 def _task_from(*, kind: str, **parts: Any) -> Task:
-    known: dict[str, type[Task]] = {task.name: task for task in [*TASKS, Task]}
+    known = {task.name: task for task in TASKS} | {Task.name: Task}
     if kind not in known:
         raise InputError(f'it holds a task "{kind}", which this version does not know. A newer dprime may.')
     return known[kind](
