@@ -75,7 +75,7 @@ def test_a_users_prior_pins_a_ridge_only_if_it_lies_on_it():
     assert "Ro" in dp.sample("dpsd", ONE_POINT, priors="criterion ~ normal(0, 1)", **QUICK).unidentified
 
 
-@pytest.mark.parametrize("name", [name for name in FAMILIES if dp.get_model(name).example().needs_ratings])
+@pytest.mark.parametrize("name", [name for name in FAMILIES if dp.get_model(name).needs_ratings])
 def test_ridges_are_where_fit_finds_them(name):
     for ratings in (2, 4):
         data = dp.from_counts(noise=np.arange(ratings, 0, -1) * 10, signal=np.arange(1, ratings + 1) * 10)

@@ -62,7 +62,9 @@ def _generic_point(problem: BayesProblem, rng: np.random.Generator) -> np.ndarra
     for fixed, unit in zip(hierarchy.fixed, map(link_unit_of, free), strict=True):
         usual = np.linalg.lstsq(fixed.patterns, np.full(len(fixed.patterns), fixed.start))[0]
         jitter = rng.uniform(-1, 1, len(usual))
-        coefficients.append(usual + _JITTER * unit * jitter / np.abs(fixed.patterns @ jitter).max())
+        # Equal sizes would make a symmetric point, at which more is flat than elsewhere.
+        size = _JITTER * unit * rng.uniform(0.3, 1)
+        coefficients.append(usual + size * jitter / np.abs(fixed.patterns @ jitter).max())
     parts.coefficients[:] = np.concatenate(coefficients)
     for factor, sds, effects in zip(hierarchy.factors, parts.sds, parts.effects, strict=True):
         sds[:] = rng.uniform(0.5, 1, len(sds))
