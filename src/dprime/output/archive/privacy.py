@@ -16,12 +16,12 @@ ALL = "*"
 
 
 def parts_of(value: Any) -> Iterator[Any]:
-    """The value and everything in it."""
+    """The value and everything in it. A field that is worked out on demand is left as it is."""
     yield value
     if isinstance(value, Mapping | tuple | list):
         inner = value.values() if isinstance(value, Mapping) else value
     else:
-        inner = [getattr(value, field.name) for field in fields(value)] if is_dataclass(value) else []
+        inner = [vars(value).get(field.name) for field in fields(value)] if is_dataclass(value) else []
     for item in inner:
         if not isinstance(item, str | int | float):
             yield from parts_of(item)
