@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dprime.engine import loop_cache, loop_compiler, machine
+from dprime.engine import loop_cache, machine
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
 
@@ -96,21 +96,6 @@ def test_an_array_at_an_address_of_this_process_is_refused():
         bind_loop(look_up, np.ones(1))
 
 
-def test_a_later_numba_compiles_through_its_public_interface(monkeypatch):
-    monkeypatch.setattr(loop_compiler, "_LAST_KNOWN_NUMBA", (0, 0))
-    monkeypatch.delattr(loop_compiler, "_without_jit")
-
-    @compiled
-    def take_logs(values):
-        """Take logarithms."""
-        for i in range(len(values)):
-            values[i] = math.log(values[i])
-
-    values = np.array([2.0, 5.0])
-    bind_loop(take_logs, values)()
-    assert values.tolist() == [math.log(2), math.log(5)]
-
-
 USING_THE_C_LIBRARY = """
 import json, math, sys
 import llvmlite.binding as llvm
@@ -132,11 +117,11 @@ def mix(values, cleared):
 values, cleared = np.array([float(sys.argv[1])]), np.ones(5000)
 bind_loop(mix, values, cleared)()
 registered = all(map(llvm.address_of_symbol, C_LIBRARY))
-print(json.dumps([values[0], cleared.sum(), "numba" in sys.modules, registered]))
+print(json.dumps([values[0], cleared.sum(), "dprime.engine.translation" in sys.modules, registered]))
 """
 
 
-def test_a_second_process_runs_a_loop_without_numba_and_an_exception_stops_it(tmp_path):
+def test_a_second_process_runs_a_loop_without_compiling_and_an_exception_stops_it(tmp_path):
     (script := tmp_path / "mix.py").write_text(USING_THE_C_LIBRARY)
     first, second, raising = (
         subprocess.run([sys.executable, script, x], capture_output=True, text=True, cwd=tmp_path)
@@ -153,7 +138,7 @@ def test_a_missing_function_is_an_error_and_not_a_null_address():
         machine.load(machine.assemble("define void @present() { ret void }", effort=0), "absent")
 
 
-def test_the_key_follows_numba_and_every_file_of_the_engine(tmp_path, monkeypatch):
+def test_the_key_follows_llvm_and_every_file_of_the_engine(tmp_path, monkeypatch):
     copy = shutil.copytree(Path(loop_cache.__file__).parent, tmp_path / "engine")
     monkeypatch.setattr(loop_cache, "__file__", str(copy / "loop_cache.py"))
 
@@ -164,5 +149,5 @@ def test_the_key_follows_numba_and_every_file_of_the_engine(tmp_path, monkeypatc
     for file in files:
         file.write_bytes(file.read_bytes() + b"#")
         keys.append(key())
-    monkeypatch.setattr(loop_cache, "version", lambda _: "0.1")
+    monkeypatch.setattr(loop_cache.llvmlite, "__version__", "0.1")
     assert len({*keys, key()}) == len(files) + 2 > 30

@@ -1,7 +1,6 @@
 """Running compiled loops.
 
-Importing numba and opening its own cache take longer than most fits do. So a loop's machine code is kept in
-the user's cache folder and loaded directly, and numba is imported only to make it.
+Compiling a loop takes longer than most fits do, so its machine code is kept in the user's cache folder.
 """
 
 import contextlib
@@ -13,7 +12,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,7 @@ import llvmlite
 import numpy as np
 from platformdirs import user_cache_path
 
-from dprime.engine.machine import MachineCode, host, load
+from dprime.engine.machine import MachineCode, assemble, host, load
 from dprime.engine.stopwatch import compiling
 from dprime.files import write_atomically
 
@@ -46,9 +44,9 @@ def _flatten(value: Any) -> Iterator[tuple[str, list[int]]]:
 
 @cache
 def _fingerprint(source: str) -> bytes:
-    """Of all that shapes a loop: the compilers, the processor, its own file, and the whole engine."""
+    """Of all that shapes a loop: the compiler, the processor, its own file, and the whole engine."""
     files = [Path(source), *sorted(Path(__file__).parent.rglob("*.py"))]
-    tools = repr((version("numba"), llvmlite.__version__, host())).encode()
+    tools = repr((llvmlite.__version__, host())).encode()
     return hashlib.sha256(b"".join([tools, *(path.read_bytes() for path in files)])).digest()
 
 
@@ -61,10 +59,10 @@ def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: t
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:  # damaged code would crash the process
             return stored[32:]
     task = str(loop.__doc__).splitlines()[0].rstrip(".").lower()
-    print(f"Compiling the code to {task}. This takes some seconds, once.", file=sys.stderr, flush=True)
-    from dprime.engine.loop_compiler import compile_loop
+    print(f"Compiling the code to {task}. This happens once.", file=sys.stderr, flush=True)
+    from dprime.engine.translation.functions import translate
 
-    code = compile_loop(loop, arguments, _ENTRY)
+    code = assemble(translate(loop, arguments, _ENTRY), effort=2, entry=_ENTRY)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(code).digest() + code)

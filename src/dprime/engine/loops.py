@@ -1,7 +1,14 @@
-"""What the engine's loops are written with. They are Python, for numba to compile.
+"""What the engine's loops are written with. They are Python, which `translation/` turns into LLVM's IR.
 
 A loop allocates nothing, raises nothing and returns nothing. It takes numbers, C-ordered arrays, and named
-tuples of them. Of the C library it may call only `machine.C_LIBRARY`.
+tuples of them. It and the marked functions that it calls may use:
+
+- `if`, `while`, and `for` over a range, an array or a tuple; but no recursion;
+- arithmetic, comparisons and logic on single numbers, where integers have 64 bits;
+- indices, which are not checked, and a slice without a step as the last of them;
+- the module's constants, and the functions and attributes in `translation/library.py`.
+
+A variable has one kind throughout its function, so one that anywhere holds a float is no index.
 """
 
 import ctypes
