@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from dprime import shells
 from dprime.cli.app import main
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -20,6 +21,12 @@ def shared_data():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         stop("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def in_a_posix_shell(monkeypatch):
+    """Whichever shell runs the tests, they split printed commands with shlex."""
+    monkeypatch.setattr(shells, "users_shell", lambda: shells.POSIX)
 
 
 @dataclass

@@ -1,10 +1,11 @@
 """The one error that users are meant to see."""
 
 import json
-import shlex
 from collections.abc import Iterable
 from contextvars import ContextVar
 from difflib import get_close_matches
+
+from dprime.shells import command_line
 
 on_command_line: ContextVar[bool] = ContextVar("on_command_line", default=False)
 _FLAGS = {"formulas": "formula", "priors": "prior", "models": "model", "options": "option", "values": "set"}
@@ -44,4 +45,4 @@ def option(name: str, value: object = None) -> str:
     if value is None or isinstance(value, bool):
         return flag
     words = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return f"{flag} {shlex.quote(words)}"
+    return command_line([flag, words])

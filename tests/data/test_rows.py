@@ -19,7 +19,7 @@ main,new,new,0.6
 
 
 def test_practice_instruction_and_timed_out_rows_need_a_rule_and_are_counted(read, refusal):
-    assert "--where 'phase!=practice'" in refusal(SESSION)
+    assert '--where "phase!=practice"' in refusal(SESSION)
     assert '"timeout" in row 5' in refusal(SESSION, where="phase!=practice")
     data = read(SESSION, where="phase!=practice", missing="timeout")
     assert data.account.left_out == {

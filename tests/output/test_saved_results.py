@@ -224,7 +224,7 @@ def test_a_shared_file_holds_no_folders_and_no_unused_columns(examples, tmp_path
     with zipfile.ZipFile(tmp_path / "result.dprime") as archive:
         content = b"".join(map(archive.read, archive.namelist())).replace(b"\0", b"")
     assert b"private" not in content and b"example.org" not in content and b"counts.csv" in content
-    assert "--model 'mine: tree.eqn; g = 0.3'" in loaded.command
+    assert '--model "mine: tree.eqn; g = 0.3"' in loaded.command
     with pytest.raises(dp.InputError, match=r'not saved with this result.*keep="email"'):
         loaded.posterior.predict(by="email")
     with pytest.raises(dp.InputError, match="is an input of this result"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dprime.errors import InputError
+from dprime.shells import command_line
 
 if TYPE_CHECKING:
     from dprime.data.dataset import Data
@@ -143,7 +143,7 @@ def _add_command(
         flag = max(parameter.secondary_opts if value is False else parameter.opts, key=len)
         for one in value if isinstance(value, list | tuple) else [value]:
             words += [flag] if isinstance(one, bool) else [flag, str(one)][not flag.startswith("-") :]
-    error.call = shlex.join([*words, *option_words(error.options)])
+    error.call = command_line([*words, *option_words(error.options)])
 
 
 def with_data(command: Callable[..., None]) -> Callable[..., None]:

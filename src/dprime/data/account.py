@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dprime.errors import listing
+from dprime.shells import command_line
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Account:
 
     def command(self) -> str:
         """`arguments`, quoted for a shell."""
-        return shlex.join(self.arguments())
+        return command_line(self.arguments())
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,10 @@ import pandas as pd
 
 from dprime.data.account import Account, InputFile
 from dprime.data.names import plain
+from dprime.errors import listing
 from dprime.reporting.analyses import Analyses
+from dprime.reporting.blocks import Block, Code, Paragraph
+from dprime.shells import command_line, spellings
 from dprime.tasks.task import Task
 
 DATA_FILE = "report-data.csv"  # no table has this name
@@ -107,10 +109,25 @@ def _options(keywords: dict[str, Any]) -> Iterator[list[str]]:
             yield from ([f"--{flag}", str(one)] for one in (value if isinstance(value, tuple) else [value]))
 
 
+def _words(analyses: Analyses) -> list[str]:
+    words = [word for option in _options(analyses.settings.given()) for word in option]
+    return ["dprime", "report", *_account(analyses).arguments(), *words, "-o", _PAGE]
+
+
 def command(analyses: Analyses) -> str:
     """On one line, since shells continue lines in different ways."""
-    words = [word for option in _options(analyses.settings.given()) for word in option]
-    return shlex.join(["dprime", "report", *_account(analyses).arguments(), *words, "-o", _PAGE])
+    return command_line(_words(analyses))
+
+
+def command_blocks(analyses: Analyses) -> list[Block]:
+    """A page may be read on any system. So where shells differ, it has the command for each."""
+    shells: dict[str, list[str]] = {}
+    for shell, line in spellings(_words(analyses)).items():
+        shells.setdefault(line, []).append(shell)
+    blocks: list[Block] = []
+    for line, names in shells.items():
+        blocks += [Paragraph(f"In {listing(names)}:")] * (len(shells) > 1) + [Code(line)]
+    return blocks
 
 
 def _literal(value: Any) -> str:

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from dprime.errors import InputError
+from dprime.shells import command_line
 
 
 def example(path: Annotated[Path, typer.Argument(help="Where to write it.")] = Path("example.csv")) -> None:
@@ -20,4 +21,5 @@ def example(path: Annotated[Path, typer.Argument(help="Where to write it.")] = P
             raise InputError(
                 f"{path} exists and was left as it is. Give another name: dprime example NAME."
             ) from None
-    print(f"{path} holds simulated recognition ratings of 12 participants. Try: dprime check {path}")
+    checking = command_line(["dprime", "check", str(path)])
+    print(f"{path} holds simulated recognition ratings of 12 participants. Try: {checking}")

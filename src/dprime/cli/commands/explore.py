@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +19,7 @@ from dprime.cli.model_options import (
     chosen_model,
 )
 from dprime.errors import InputError
+from dprime.shells import command_line
 
 if TYPE_CHECKING:
     from dprime.explorer.answers import Opening
@@ -98,7 +98,7 @@ def explore(
         # An open page can go on only with a server on its own port.
         taken = server.port_of(listener)
         own_port = [] if taken == (port or server.USUAL_PORT) else ["--port", str(taken)]
-        restart = shlex.join(["dprime", *sys.argv[1:], *own_port])
+        restart = command_line(["dprime", *sys.argv[1:], *own_port])
         running = server.server_for(app.create_app(offered, data, restart))
         print(f"The explorer is at {server.address(listener)} (Ctrl-C stops it).", flush=True)
         if not no_browser:

@@ -3,7 +3,7 @@
 import dprime
 from dprime.reporting.analyses import Analyses
 from dprime.reporting.blocks import Block, Chapter, Code, Enclosure, Paragraph, ReportTable
-from dprime.reporting.reproduction import code, command, enclosures, inputs
+from dprime.reporting.reproduction import code, command_blocks, enclosures, inputs
 
 
 def chapter(analyses: Analyses) -> Chapter:
@@ -11,7 +11,7 @@ def chapter(analyses: Analyses) -> Chapter:
     where = ", run from the same folder," if len(files) > len(enclosed) else ""
     blocks: list[Block] = [
         Paragraph(f"With dprime {dprime.__version__}, this command{where} makes the report again:"),
-        Code(command(analyses)),
+        *command_blocks(analyses),
         Paragraph("So does this Python code:"),
         Code(code(analyses)),
     ]
