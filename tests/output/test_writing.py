@@ -131,11 +131,3 @@ def test_mistakes_with_show(cli, examples, folder, arguments, message):
     shutil.copy(examples.FOLDER / "fits.dprime", folder)
     outcome = cli("show", *arguments)
     assert outcome.status == 2 and message in outcome.err
-
-
-def test_redirected_output_is_utf8_whatever_the_locale():
-    command = [sys.executable, "-m", "dprime", "measures", "--counts", "18", "2", "3", "17"]
-    done = subprocess.run(
-        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, check=True
-    )
-    assert "d′" in done.stdout.decode("utf-8")

@@ -1,7 +1,6 @@
 """The `dprime` command: finds the subcommands, and turns bad input into a message and exit status 2."""
 
 import gc
-import io
 import os
 import pkgutil
 import sys
@@ -13,6 +12,7 @@ import typer
 import dprime
 from dprime.cli import commands
 from dprime.cli.printing import InputKeepingCommand, with_keep
+from dprime.cli.streams import steady_streams
 from dprime.errors import InputError, on_command_line
 
 _INTERRUPTED = 130  # the exit status after Ctrl-C
@@ -50,17 +50,14 @@ def build_app() -> typer.Typer:
 def run() -> None:
     """As a process of its own. Its objects are mostly modules, which the collector would scan in vain."""
     gc.set_threshold(100_000)
-    for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe's own encoding has no d′
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        main()
+        with steady_streams():
+            main()
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             from dprime.engine.machine import is_assembling
 
             if is_assembling():
-                sys.stdout.flush()
                 os._exit(_INTERRUPTED)  # Python would wait for that thread
         raise
     finally:

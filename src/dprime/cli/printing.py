@@ -114,5 +114,5 @@ def show(result: Result, as_json: bool, output: Sequence[Path] | None = None) ->
     is_kept = any(path.suffix.lower() in (SAVED, *TABLES) for path in output or ())
     try:
         print(dumps(result.to_dict()) if as_json else _in_brief(result) if is_kept else result, flush=True)
-    finally:  # a reader that has gone, as `head` does, must not cost the files
+    finally:  # whatever stops the printing must not cost the files
         _save_all(result, output or ())
