@@ -1,16 +1,13 @@
 """Ctrl-C on the command line."""
 
-import signal
-import subprocess
-import sys
 import time
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 
 import pytest
 
 import dprime as dp
+from tests.console import interruptible, press_ctrl_c
 
 TABLE = ("--counts", "75,25,30,20", "--model", "1ht")
 ENDLESS_COMPILING = """
@@ -22,43 +19,21 @@ run()
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_it_does_not_wait_for_the_compiler():
-    with subprocess.Popen(
-        [sys.executable, "-c", ENDLESS_COMPILING, "fit", *TABLE],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
-    ) as process:
-        try:
-            assert process.stdout.readline() == "compiling\n"
-            process.send_signal(signal.SIGINT)
-            assert (process.communicate(timeout=60)[0], process.returncode) == ("", 130)
-        finally:
-            process.kill()
+    with interruptible("-c", ENDLESS_COMPILING, "fit", *TABLE) as process:
+        assert process.stdout.readline() == "compiling\n"
+        press_ctrl_c(process)
+        assert (process.communicate(timeout=60)[0], process.returncode) == ("", 130)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_it_ends_worker_processes_quietly(tmp_path):
     words = ["recover", "-m", "1ht", "--trials", "50", "--replicates", "900000", "--jobs", "2"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "dprime", *words, "--resume", tmp_path],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        try:
-            while process.poll() is None and len(list(tmp_path.glob("batch-*"))) < 3:
-                time.sleep(0.005)
-            process.send_signal(signal.SIGINT)
-            said = [
-                line for line in process.communicate(timeout=60)[0].splitlines() if "Compiling" not in line
-            ]
-            assert (said, process.returncode) == ([], 130)
-        finally:
-            process.kill()
+    with interruptible("-m", "dprime", *words, "--resume", tmp_path) as process:
+        while process.poll() is None and len(list(tmp_path.glob("batch-*"))) < 3:
+            time.sleep(0.005)
+        press_ctrl_c(process)
+        said = [line for line in process.communicate(timeout=60)[0].splitlines() if "Compiling" not in line]
+        assert (said, process.returncode) == ([], 130)
 
 
 @pytest.mark.parametrize("question", ["--marginal-likelihood", "--cross-validate"])

@@ -9,6 +9,8 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
+from dprime.engine.threads import awaited
+
 # All that compiled code may call, with what LLVM itself may put in place of a power, a copy or a fill.
 C_LIBRARY = ("exp", "exp2", "ldexp", "log", "log1p", "pow", "sqrt", "tan", "memcpy", "memmove", "memset")
 _lock = threading.Lock()
@@ -54,7 +56,7 @@ def assemble(source: str, effort: int, entry: str | None = None) -> bytes:
     """`effort` is LLVM's code generation level, from 0 to 3. With an `entry`, the IR is optimised first."""
     aside = ThreadPoolExecutor(1)  # LLVM can take seconds, and Ctrl-C must not wait for it
     try:
-        return aside.submit(_assemble, source, effort, entry).result()
+        return awaited(aside.submit(_assemble, source, effort, entry))
     finally:
         aside.shutdown(wait=False)
 

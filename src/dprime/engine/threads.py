@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from threading import Event
 from typing import TypeVar
@@ -26,6 +26,13 @@ def cores() -> int:
 def stop_flag() -> np.ndarray:
     """Loops watch this, and return soon after it is set."""
     return np.zeros(1, dtype=np.int64)
+
+
+def awaited(future: Future[Value]) -> Value:
+    """Its result. On Windows, only a wait that times out lets Ctrl-C through."""
+    while wait([future], timeout=0.1).not_done:
+        pass
+    return future.result()
 
 
 def run_all(
