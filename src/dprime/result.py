@@ -69,6 +69,10 @@ def save(thing: object, path: str | Path, **options: Any) -> None:
     import_module("dprime.output.saving").save(thing, path, **options)
 
 
+def save_draws(posterior: object, path: str | Path, effects: bool) -> None:
+    import_module("dprime.output.saving").save_draws(posterior, path, effects)
+
+
 def save_model(model: object, path: str | Path) -> None:
     import_module("dprime.models.files").save(model, path)
 

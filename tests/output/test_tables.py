@@ -168,3 +168,20 @@ def test_saved_counts_are_read_back(examples, tmp_path):
 def test_a_notebook_shows_the_top_of_a_long_table():
     html = as_html([Section(table=pd.DataFrame({"x": range(1060)}))])
     assert html.count("<td") == 60 and "1,000 more rows" in html
+
+
+def test_any_results_table_can_be_parquet(examples, example_name, tmp_path):
+    result = examples.fresh(example_name)
+    result.save(tmp_path / "table.parquet")
+    read, table = pd.read_parquet(tmp_path / "table.parquet"), result.to_frame()
+    assert read.to_csv(index=False) == table.reset_index(drop=True).to_csv(index=False)
+
+
+def test_parquet_keeps_labels_and_their_order(tmp_path):
+    labels = pd.Categorical(["=1+1", "z", None], ["z", "=1+1"], ordered=True)
+    dp.save(pd.DataFrame({"label": labels, "mixed": [1, "a", None]}), tmp_path / "table.parquet")
+    read = pd.read_parquet(tmp_path / "table.parquet")
+    assert read.label.array.equals(labels.as_unordered())
+    assert read.mixed.fillna("").tolist() == ["1", "a", ""]
+    with pytest.raises(dp.InputError, match='"a" heads several'):
+        dp.save(pd.DataFrame([[1, 2]], columns=["a", "a"]), tmp_path / "table.parquet")

@@ -1,5 +1,6 @@
 """What `sample` and `posterior` can be asked about a posterior, and the one result that holds the answers."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dprime.errors import InputError, unknown
-from dprime.output.formats import FIGURES, SAVED
+from dprime.files import check_destination
+from dprime.output.formats import DRAWS, FIGURES, SAVED
 from dprime.result import Result, Section
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ _CONTRAST = (
     'A name such as "d" for its differences between conditions, or "d[depth=deep] - d[depth=shallow]".'
 )
 _LEAVE_OUT = 'What cross-validation leaves out: a column, or "trial". Participants, unless items cross them.'
+_DRAWS = "Write every draw: .csv or .parquet for R's posterior package, .nc for ArviZ."
 _PLOT = "The figure that -o writes: roc, bars, estimates, participants, traces or priors."
 
 
@@ -55,6 +58,7 @@ class Questions:
     refits: Annotated[
         int | None, typer.Option("--refits", min=0, help="The most that cross-validation may make (20).")
     ] = None
+    save_draws: Annotated[list[Path] | None, _texts("--save-draws", "FILE", _DRAWS)] = None
     plot: Annotated[str | None, typer.Option("--plot", metavar="KIND", help=_PLOT)] = None
 
     @property
@@ -91,6 +95,10 @@ class Questions:
         return found
 
     def check_output(self, paths: Sequence[Path] | None) -> None:
+        for path in self.save_draws or ():
+            check_destination(path.expanduser(), DRAWS)
+            if path.resolve() in map(Path.resolve, paths or ()):
+                raise InputError(f'-o and --save-draws both name "{path}". Give each a file of its own.')
         if self.plot and not any(path.suffix.lower() in FIGURES for path in paths or ()):
             raise InputError(f"--plot chooses the figure that -o writes, so add -o {self.plot}.pdf.")
 
@@ -108,8 +116,11 @@ class Questions:
 
     def answered(self, source: Any, seed: int | None, *, alone: bool) -> Result:
         """`alone` leaves out the source's own tables if anything else was asked for."""
-        if not hasattr(source, "check") and (self.check or self.bridges or self.validates):
+        if not hasattr(source, "check") and (self.check or self.bridges or self.validates or self.save_draws):
             raise InputError("That needs a posterior. To check the priors against the data, use --predict.")
+        for path in self.save_draws or ():
+            source.save_draws(path)
+            print(f"Wrote {path}", file=sys.stderr)
         found = self._tables(source)
         if self.predict:
             found["predictions"] = source.predict(by=self.by, seed=seed)

@@ -74,8 +74,9 @@ class InputKeepingCommand(TyperCommand):
     """Stops before any work if `--output` names a file that the command is also given to read."""
 
     def invoke(self, ctx: Any) -> Any:
-        given = [path for name, value in ctx.params.items() if name != "output" for path in _paths(value)]
-        for target in _paths(ctx.params.get("output")):
+        written = ("output", "save_draws")
+        given = [path for name, value in ctx.params.items() if name not in written for path in _paths(value)]
+        for target in (path for name in written for path in _paths(ctx.params.get(name))):
             if any(same_file(target, path) for path in given):
                 raise InputError(
                     f'Writing "{target}" would replace an input of this command. Choose another name.'

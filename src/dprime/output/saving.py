@@ -7,17 +7,19 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from dprime.data.account import InputFile
+from dprime.data.tables.frames import with_labels_as_columns
 from dprime.errors import InputError
 from dprime.files import check_destination, replacing, same_file, write_atomically
 from dprime.models.model import Model
 from dprime.models.records import model_from_record, model_record
 from dprime.output.archive.privacy import parts_of
-from dprime.output.formats import EXTENSIONS, FIGURES, SAVED, TABLES
+from dprime.output.formats import DRAWS, EXTENSIONS, FIGURES, SAVED, TABLES
 from dprime.output.latex import as_latex
 from dprime.output.markdown import as_markdown
 from dprime.output.spreadsheets import csv_bytes, xlsx_bytes
@@ -36,8 +38,8 @@ def save(
 ) -> None:
     """Write a result, a data frame or a figure in the format that the extension names.
 
-    .dprime holds a whole result, for `load`. .csv and .xlsx hold its main table in full; .md, .tex and .html
-    what it prints; .json what `--json` prints; .svg, .pdf and .png its default figure.
+    .dprime holds a whole result, for `load`. .csv, .xlsx and .parquet hold its main table in full; .md,
+    .tex and .html what it prints; .json what `--json` prints; .svg, .pdf and .png its default figure.
     A .dprime file has only the columns of its analysis and study; `keep` names others, or "*" all.
     The file is written whole or not at all, and never replaces one that the result was read from.
     """
@@ -52,6 +54,15 @@ def save(
             write_result(thing, file, [keep] if isinstance(keep, str) else keep)
     else:
         write_atomically(path, (_figure if extension in FIGURES else _table)(thing, extension))
+
+
+def save_draws(posterior: Any, path: str | os.PathLike[str], effects: bool) -> None:
+    check_destination(path := Path(path).expanduser(), DRAWS)
+    if (extension := path.suffix.lower()) != ".nc":
+        return write(posterior, path, _table(posterior.to_draws(effects=effects), extension))
+    with TemporaryDirectory() as folder:  # before 2025, xarray writes groups only to a path
+        posterior.to_datatree(effects=effects).to_netcdf(draft := Path(folder, "draws.nc"), engine="h5netcdf")
+        return write(posterior, path, draft.read_bytes())
 
 
 def write(result: Result, path: Path, content: bytes) -> None:
@@ -123,11 +134,15 @@ def _notes(sections: Sequence[Section]) -> pd.DataFrame:
 
 
 def _table(thing: Any, extension: str) -> bytes:
-    if isinstance(thing, pd.DataFrame) and (any(thing.index.names) or thing.index.dtype.kind not in "iu"):
-        thing = thing.reset_index()  # such an index is a column of labels
+    if isinstance(thing, pd.DataFrame):
+        thing = with_labels_as_columns(thing)
     is_result = isinstance(thing, Result)
     if extension == ".csv":
         return csv_bytes(thing.to_frame() if is_result else thing)
+    if extension == ".parquet":
+        from dprime.output.parquet import parquet_bytes
+
+        return parquet_bytes(thing.to_frame() if is_result else thing)
     if extension == ".json":
         return (dumps(thing.to_dict() if is_result else thing.to_dict("records")) + "\n").encode()
     sections = thing.sections() if is_result else [Section(table=thing)]

@@ -33,9 +33,9 @@ def posterior(
     if len(loaded) == 1:
         show(asked.answered(loaded[0].priors if priors else loaded[0], seed, alone=True), as_json, output)
         return
-    if asked.about_one or asked.plot or priors:
+    if asked.about_one or asked.plot or asked.save_draws or priors:
         raise InputError(
-            "Several files are compared. For estimates, checks, priors or --plot, name one file."
+            "Several files are compared. For estimates, checks, priors, draws or --plot, name one file."
         )
     from dprime.inference.posterior.comparison import compare_posteriors
 

@@ -33,9 +33,16 @@ def _is_lazy(source: object) -> bool:
 def read_frame(frame: Any) -> Part:
     frame = frame.collect() if _is_lazy(frame) else frame
     try:
-        return from_frame(pd.DataFrame(frame) if isinstance(frame, Mapping) else frame)
+        if isinstance(frame, Mapping):
+            frame = pd.DataFrame([frame] if all(map(pd.api.types.is_scalar, frame.values())) else frame)
+        return from_frame(frame)
     except (ValueError, TypeError) as error:
         raise InputError(f"The data frame cannot be read: {error}") from None
+
+
+def with_labels_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that does more than number the rows is a column of labels."""
+    return frame.reset_index() if any(frame.index.names) or frame.index.dtype.kind not in "iu" else frame
 
 
 def read_parquet(path: Path, _: FileOptions) -> list[Part]:

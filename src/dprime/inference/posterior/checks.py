@@ -85,7 +85,9 @@ class PredictiveCheck(Result):
                 f"By their own χ², {len(poor):,} of {len(self.participants):,} participants have p < {MISFIT}"
                 f"{f': {listing(poor)}' if len(poor) else ''}."
             )
-        table = side_by_side({"statistic": self.statistics}, self.settings.fillna("all"), self.summary)
+        table = side_by_side(
+            {"statistic": self.statistics}, self.settings.astype(object).fillna("all"), self.summary
+        )
         title = f"Posterior predictive check, from {len(self.predictions.counts):,} simulations"
         return [Section(title, self.warnings, tuple(notes), table)]
 
@@ -156,7 +158,7 @@ def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> 
     return PredictiveCheck(
         pooled,
         names,
-        pooled.groups.astype(object).reindex(list(places)).reset_index(drop=True),
+        pooled.groups.reindex(list(places)).reset_index(drop=True),
         pd.DataFrame(map(_verdict, pairs)),
         _each_participant(found, person[0]) if person else None,
     )

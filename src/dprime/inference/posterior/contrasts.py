@@ -25,6 +25,7 @@ from dprime.inference.posterior.grid import (
     keyed,
     level_columns,
     used_column,
+    with_level_order,
 )
 from dprime.inference.posterior.quantities import (
     Quantity,
@@ -235,7 +236,7 @@ def contrasts(
             rows.append(asked.arithmetic(statement, statement.parse(_GRAMMAR, _EXAMPLE)))
     return Contrasts(
         tuple(name for part in rows for name in part.names),
-        pd.concat([part.levels for part in rows], ignore_index=True),
+        with_level_order(pd.concat([part.levels for part in rows], ignore_index=True), problem),
         pd.concat([part.summary for part in rows], ignore_index=True),
         asked.by,
         draw_set.level,

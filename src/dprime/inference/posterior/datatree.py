@@ -1,9 +1,11 @@
-"""A posterior as an xarray DataTree, in the layout that ArviZ reads."""
+"""A posterior's draws for other programs: an xarray DataTree for ArviZ, and a table for R's posterior."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 import dprime
@@ -51,6 +53,24 @@ def _natural(draw_set: DrawSet, shape: tuple[int, ...]) -> Iterator[Variable]:
             yield own, draws.reshape(shape), {}
 
 
+def _posterior(draw_set: DrawSet, shape: tuple[int, ...], effects: bool) -> list[Variable]:
+    return [*_coefficients(draw_set, shape, effects), *_natural(draw_set, shape)]
+
+
+def to_draws(draw_set: DrawSet, statistics: Mapping[str, np.ndarray], effects: bool) -> pd.DataFrame:
+    shape = statistics["lp"].shape
+    variables = [*_posterior(draw_set, shape, effects), ("lp__", statistics["lp"], {})]
+    names = [
+        f"{name}[{','.join(labels)}]" if labels else name
+        for name, _, further in variables
+        for labels in product(*further.values())
+    ]
+    values = np.hstack([own.reshape(len(draw_set), -1) for _, own, _ in variables])
+    chain, iteration = np.indices(shape, np.int32).reshape(2, -1) + 1
+    places = {".chain": chain, ".iteration": iteration, ".draw": np.arange(len(chain), dtype=np.int32) + 1}
+    return pd.concat([pd.DataFrame(places), pd.DataFrame(values, columns=names, copy=False)], axis=1)
+
+
 def _dataset(variables: list[Variable]) -> xr.Dataset:
     chains, draws = variables[0][1].shape[:2]
     return xr.Dataset(
@@ -66,7 +86,7 @@ def to_datatree(
 ) -> xr.DataTree:
     shape, problem = statistics["diverging"].shape, draw_set.problem
     groups = {
-        "posterior": _dataset([*_coefficients(draw_set, shape, effects), *_natural(draw_set, shape)]),
+        "posterior": _dataset(_posterior(draw_set, shape, effects)),
         "sample_stats": _dataset(
             [(name, own.astype(_WHOLE_STATISTICS.get(name, float)), {}) for name, own in statistics.items()]
         ),

@@ -20,6 +20,7 @@ from dprime.inference.posterior.grid import (
     level_columns,
     make_grid,
     straight_lines,
+    with_level_order,
 )
 from dprime.inference.posterior.quantities import (
     Quantity,
@@ -67,7 +68,9 @@ class PosteriorEstimates(Result):
         what = self.key.capitalize() if self.source == "posterior" else f"Prior {self.key}"
         per = f" per {':'.join(self.by)}" if self.by else ""
         title = f"{what}{per} on the natural scale, with {self.level * 100:g}% intervals"
-        table = side_by_side({self.heading: self.names}, self.settings.fillna(""), self.summary)
+        table = side_by_side(
+            {self.heading: self.names}, self.settings.astype(object).fillna(""), self.summary
+        )
         table = legible(table, SUMMARY, self.summary["mean"], self.summary["sd"])
         return [Section(title, self.warnings, self.notes, table)]
 
@@ -156,7 +159,7 @@ def estimates(draw_set: DrawSet, names: Names, by: Names, at: Mapping[str, Any] 
     grids = [grid for _, grid, *_ in found]
     return PosteriorEstimates(
         tuple(quantity.name for quantity, grid, *_ in found for _ in grid.cells),
-        pd.concat([grid.settings for grid in grids], ignore_index=True).astype(object),
+        with_level_order(pd.concat([grid.settings for grid in grids], ignore_index=True), draw_set.problem),
         pd.concat([summary for *_, summary, _ in found], ignore_index=True),
         levels,
         draw_set.level,

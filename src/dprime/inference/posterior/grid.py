@@ -155,6 +155,13 @@ def make_grid(problem: BayesProblem, columns: Sequence[str], by: Sequence[str], 
     return Grid(settings, design, places, groupings_within(problem, by), at_mean)
 
 
+def with_level_order(settings: pd.DataFrame, problem: BayesProblem) -> pd.DataFrame:
+    """Each column that holds levels of the data as a categorical, in their order."""
+    levels = {name: read_column(name, problem.table.cells).labels for name in settings}
+    known = [name for name in settings if settings[name].dropna().isin(levels[name]).all()]
+    return settings.astype({name: pd.CategoricalDtype(levels[name], ordered=True) for name in known})
+
+
 def condition_names(settings: pd.DataFrame) -> list[str]:
     """Such as "depth=deep:lag=3"; "" where there is no column."""
     rows = settings.to_numpy(object).tolist()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from dprime.inference.posterior.omissions import omissions
 from dprime.inference.posterior.queries import Queries
 from dprime.inference.setup import describe_input, input_document, legible
 from dprime.models.model import Model
-from dprime.result import Section
+from dprime.result import Section, save_draws
 
 if TYPE_CHECKING:
     from xarray import DataTree
@@ -181,6 +182,16 @@ class Posterior(Queries):
         from dprime.inference.posterior.validation import cross_validate
 
         return cross_validate(self.with_dispersion(1).draw_set, leave_out, refits, seed)
+
+    def to_draws(self, *, effects: bool = True) -> pd.DataFrame:
+        """A row for each draw, as R's posterior package takes it. `effects` includes each level's own."""
+        from dprime.inference.posterior.datatree import to_draws
+
+        return to_draws(self.draw_set, self.statistics, effects)
+
+    def save_draws(self, path: str | Path, *, effects: bool = True) -> None:
+        """Write `to_draws` as .csv or .parquet, or `to_datatree` as NetCDF (.nc) for ArviZ."""
+        save_draws(self, path, effects)
 
     def to_datatree(self, *, effects: bool = True, predictive: bool = False) -> DataTree:
         """In ArviZ's layout. `effects` includes each level's own; `predictive` adds simulated counts."""
