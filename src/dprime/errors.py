@@ -33,14 +33,24 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(f'There is no {kind} "{name}".{hint}{offer}')
 
 
+in_r: ContextVar[bool] = ContextVar("in_r", default=False)
+
+
+def in_code(value: object) -> str:
+    if in_r.get() and isinstance(value, list | tuple):
+        return f"c({', '.join(map(in_code, value))})"
+    if in_r.get() and isinstance(value, bool):
+        return str(value).upper()
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
+
+
 def option(name: str, value: object = None) -> str:
     """An option as the interface in use spells it: `--bias-by payoff`, or `bias_by="payoff"`.
 
     True and False are a flag and its "no" form. Without a value, it is the name alone.
     """
     if not on_command_line.get():
-        written = json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value
-        return f"{name}={'…' if value is None else written}"
+        return f"{name}={'…' if value is None else in_code(value)}"
     flag = "--" + "no-" * (value is False) + _FLAGS.get(name, name).replace("_", "-")
     if value is None or isinstance(value, bool):
         return flag

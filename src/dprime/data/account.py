@@ -48,6 +48,8 @@ class Account:
     bins: tuple[float, ...] = ()  # the cuts between a slider's bins
     warnings: tuple[str, ...] = ()
     unread: dict[str, int] = field(default_factory=dict)  # what is not among the rows, such as hidden sheets
+    ordered: tuple[str, ...] = ()  # with `factors`, as in `Sheet`
+    factors: tuple[str, ...] = ()
 
     def sentences(self) -> tuple[str, ...]:
         """The rows read, used and left out, and then the reading."""

@@ -13,7 +13,7 @@ import pandas as pd
 from dprime.data.account import Account
 from dprime.data.names import find_column
 from dprime.data.study import Study
-from dprime.data.tables.labels import coded, labelled
+from dprime.data.tables.labels import coded, labelled, numbers
 from dprime.errors import InputError, option, unknown
 from dprime.tasks.task import Task
 
@@ -71,6 +71,11 @@ class Trials:
         if self.participant and name.lower() == "participant":
             return self.participant
         raise unknown("column", name, self.rows.columns)
+
+    def is_numbered_factor(self, name: str) -> bool:
+        """Whether a column is declared a factor, though its labels would pass for a covariate's values."""
+        column = find_column(name, [own for own in self.account.factors if own in self.rows])
+        return column is not None and numbers(self.rows[column]) is not None
 
     def locate(self, columns: str | Sequence[str] = ()) -> tuple[pd.DataFrame, np.ndarray]:
         """The cells of `tabulate(columns)`, and each row's index into them."""

@@ -20,7 +20,7 @@ from dprime.formulas.restrictions import (
     solve_equalities,
 )
 from dprime.formulas.syntax import Texts, tilde_statements
-from dprime.formulas.terms import Formula, default_formula, parse_formula
+from dprime.formulas.terms import Formula, default_formula, parse_formula, with_factors
 from dprime.models.model import Model
 from dprime.models.parameters import Parameter
 from dprime.models.psychometric import INTENSITY
@@ -67,6 +67,8 @@ def specify(
 ) -> Specification:
     """Exactly as written: `follow_study` adds the defaults. Without data, columns are taken as typed."""
     formula_statements = tilde_statements(formulas, "Formula")
+    if data and data.account.factors:
+        formula_statements = [with_factors(s, data.is_numbered_factor) for s in formula_statements]
     restriction_statements = read_restrictions(restrictions)
     parsed = [f for s in formula_statements for f in parse_formula(s, data.column if data else str)]
     given = _by_parameter(parsed, data, hierarchical)

@@ -100,6 +100,23 @@ def parse_formula(statement: Statement, resolve: Callable[[str], str] = str) -> 
     return [Formula(name, text, fixed, groups, tuple(map(statement.typed, bars))) for name in names]
 
 
+def with_factors(statement: Statement, is_factor: Callable[[str], bool]) -> Statement:
+    """The statement with C() around each such column that stands bare in a term."""
+
+    def bare(node: Node) -> Iterator[Node]:
+        if kind(node) == "NAME":
+            yield node
+        elif not isinstance(node, str) and kind(node) != "call":
+            for child in node.children[:1] if kind(node) == "bar" else node.children:
+                yield from bare(child)
+
+    text = statement.text
+    for name in reversed([*bare(statement.parse(_GRAMMAR, _EXAMPLE).children[1])]):
+        if is_factor(name_of(name)):
+            text = f"{text[: name.start_pos]}C({name}){text[name.end_pos :]}"
+    return replace(statement, text=text)
+
+
 def _addends(node: Node) -> Iterator[tuple[bool, Node]]:
     """Each part of a sum, and whether it is taken away."""
     removed = False

@@ -51,8 +51,8 @@ def _table(frame: pd.DataFrame) -> str:
     return "\n".join(("  " + "  ".join(row)).rstrip() for row in zip(*columns, strict=True))
 
 
-def as_text(sections: Sequence[Section]) -> str:
-    width = min(max(shutil.get_terminal_size((110, 24)).columns, 60), 110)
+def as_text(sections: Sequence[Section], columns: int | None = None) -> str:
+    width = min(max(columns or shutil.get_terminal_size((110, 24)).columns, 60), 110)
     blocks = []
     for section in sections:
         paragraphs = [section.title, *(f"! {warning}" for warning in section.warnings), *section.text]

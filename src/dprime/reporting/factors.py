@@ -48,6 +48,7 @@ def file_orders(data: Data) -> dict[str, list[str]]:
         levels = list(factor.levels)
         if (
             len(levels) > 2
+            and factor.column not in data.account.ordered
             and levels == sorted(levels, key=str.lower)
             and not re.search(r"\d", "".join(levels))
         ):

@@ -12,7 +12,7 @@ from dprime.data import names
 from dprime.data.counting.options import Options
 from dprime.data.tables.labels import quoted
 from dprime.data.tables.sheet import Sheet
-from dprime.errors import InputError, option
+from dprime.errors import InputError, in_code, in_r, option
 
 MOST_CHOICES = 6
 _MOST_QUESTIONS = 10
@@ -122,9 +122,15 @@ def read_or_ask(attempt: Callable[[Options], Reading], options: Options, sources
         if question.column is None and len(tried) > 1:
             assumed = assumed | dict(first.options)
         options, question = options.extended(first.options), following
-    source = repr(sources[0] if len(sources) == 1 else list(sources)) if sources else "data"
-    keywords = "".join(f", {name}={value!r}" for name, value in options.given().items())
-    raise OpenQuestions(asked, options.given(), f"dp.read({source}{keywords})")
+    raise OpenQuestions(asked, options.given(), _call(sources, options.given()))
+
+
+def _call(sources: Sequence[str], given: Mapping[str, Any]) -> str:
+    function, written = ("dp$read", in_code) if in_r.get() else ("dp.read", repr)
+    source = written(sources[0] if len(sources) == 1 else list(sources)) if sources else "data"
+    return (
+        f"{function}({', '.join([source, *(f'{name}={written(value)}' for name, value in given.items())])})"
+    )
 
 
 def _after(choice: Choice, attempt: Callable[[Options], object], options: Options) -> Question | None:

@@ -102,6 +102,8 @@ def read(
         files=tuple(map(InputFile.at, found.paths)),
         options=options.given(),
         unread=found.unread,
+        ordered=found.ordered,
+        factors=found.factors,
     )
     return read_or_ask(
         lambda tried: _counted(choose_rows(found, tried), tried, origin, wanted), options, origin.sources

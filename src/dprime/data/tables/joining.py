@@ -60,7 +60,8 @@ def join(parts: Sequence[Part], options: FileOptions) -> Sheet:
             values.setdefault(find_column(name, columns) or name, {}).update(dict.fromkeys(some))
         return {name: tuple(some) for name, some in values.items()}
 
-    for name, order in merged(part.orders for part in parts).items():
+    orders = merged(part.orders for part in parts)
+    for name, order in orders.items():
         if isinstance(columns.get(name), pd.Categorical):
             columns[name] = _in_order(columns[name], order)
     return Sheet(
@@ -78,6 +79,8 @@ def join(parts: Sequence[Part], options: FileOptions) -> Sheet:
         _notes(parts),
         _weights(parts, columns),
         unread=dict(sum((Counter(part.unread) for part in parts if part.unread), Counter())),
+        ordered=tuple(orders),
+        factors=tuple(merged(dict.fromkeys(part.factors, ()) for part in parts)),
     )
 
 

@@ -10,10 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from dprime.data.tables.frames import cell_text, from_frame
+from dprime.data.tables.frames import cell_text, from_frame, read_frame
 from dprime.data.tables.options import FileOptions
 from dprime.data.tables.part import Part, check_size
 from dprime.errors import InputError
+
+CODING = "dprime_coding"  # in a frame's `attrs`: the `labels` and `missing` that `from_coded` takes
+
+
+def read_coded_frame(frame: Any, options: FileOptions) -> Part:
+    if isinstance(frame, pd.DataFrame) and CODING in frame.attrs:
+        labels, missing = frame.attrs[CODING]
+        return from_coded(frame.copy(), labels, missing, options)
+    return read_frame(frame)
 
 
 def read_spss_or_stata(path: Path, options: FileOptions) -> list[Part]:
@@ -73,6 +82,7 @@ def from_coded(
     return replace(
         part,
         orders=part.orders | orders,
+        factors=tuple(part.orders),
         value_labels={column: of_code for column, of_code in kept.items() if of_code},
         declared_missing={column: tuple(map(cell_text, codes)) for column, codes in missing.items() if codes},
     )

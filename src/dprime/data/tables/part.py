@@ -31,6 +31,7 @@ class Part:
     weights: str | None = None
     notes: dict[str, str] = field(default_factory=dict)  # by subject; each follows the file's name
     unread: dict[str, int] = field(default_factory=dict)
+    factors: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

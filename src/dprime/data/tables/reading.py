@@ -15,8 +15,9 @@ from dprime.data.tables.copies import refuse_merged, refuse_twins
 from dprime.data.tables.delimited import DelimitedReader
 from dprime.data.tables.files import find_files
 from dprime.data.tables.formats import PARQUET, read_file, suffix_of, unpacked
-from dprime.data.tables.frames import is_frame, read_frame
+from dprime.data.tables.frames import is_frame
 from dprime.data.tables.joining import by_part, free_name, join
+from dprime.data.tables.labelled import read_coded_frame
 from dprime.data.tables.options import FileOptions as FileOptions
 from dprime.data.tables.part import NoTableError, Part
 from dprime.data.tables.participants import FILE, FOLDER
@@ -28,7 +29,7 @@ from dprime.errors import InputError, listing, option
 def read_sheet(source: Any, options: FileOptions) -> Sheet:
     """`source` is a path, folder or pattern, a list of them, "-" for standard input, or a data frame."""
     if is_frame(source):
-        sheet, paths = join([read_frame(source)], options), list[Path]()
+        sheet, paths = join([read_coded_frame(source, options)], options), list[Path]()
     else:
         sheet, paths = _of_files(source_names(source), options)
     if options.is_one_person:

@@ -34,6 +34,8 @@ class Sheet:
     paths: tuple[Path, ...] = ()  # the files read
     unread: dict[str, int] = field(default_factory=dict)  # not among the rows, as in {"hidden sheet": 1}
     without_trials: tuple[str, ...] = ()  # the parts that `skip_empty` would leave out
+    ordered: tuple[str, ...] = ()  # the columns whose levels have a declared order
+    factors: tuple[str, ...] = ()  # R's factors, whose labels are no quantities even if they are numbers
 
     @property
     def columns(self) -> list[str]:

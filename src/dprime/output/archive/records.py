@@ -38,7 +38,8 @@ RECORDS = {
     "input_file": Record("data.account:InputFile", "path size modified sha256"),
     "account": Record(
         "data.account:Account",
-        "rows_read rows_used left_out unread reading sources files options roles scale bins warnings",
+        "rows_read rows_used left_out unread reading sources files options roles scale bins warnings "
+        "ordered factors",
     ),
     "factor": Record("data.study:Factor", "column role levels within_participants within_items unlabelled"),
     "study": Record("data.study:Study", "participant participants item items factors intensity"),
@@ -51,7 +52,7 @@ RECORDS = {
     "source_table": Record(
         "data.tables.sheet:Sheet",
         "rows=frame files=parts starts[file] first_rows[file] count_columns=counts value_labels "
-        "declared_missing weights participant lacking repeated joined left_out unread notes",
+        "declared_missing weights participant lacking repeated joined left_out unread notes ordered factors",
     ),
     "table": Record("data.trials:Table", "cells counts[cell,category]"),
     "estimates": Record(
