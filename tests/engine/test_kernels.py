@@ -9,17 +9,19 @@ from hypothesis import strategies as st
 from dprime.engine import expression as ex
 from dprime.engine.calculus import gradient, jacobian
 from dprime.engine.distributions import NORMAL
+from dprime.engine.elementary import DOUBLE, SINGLE
 from dprime.engine.evaluation import evaluate
-from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
+from dprime.engine.kernels import LANES, KernelSpec, compile_kernel, lanes_of
 from dprime.engine.loops import call_kernel
 
 X, Y = ex.symbols("x", 2)
 
 
-def compiled(outputs, *planes):
+def compiled(outputs, *planes, precision=DOUBLE):
     inputs = np.ascontiguousarray(planes, float)
     results, rows = np.empty((len(outputs), inputs.shape[1])), inputs.shape[1]
-    kernel = compile_kernel(KernelSpec((X, Y)[: len(planes)], tuple(outputs), lanes=LANES))
+    spec = KernelSpec((X, Y)[: len(planes)], tuple(outputs), lanes=lanes_of(precision), precision=precision)
+    kernel = compile_kernel(spec)
     call_kernel(kernel.address, rows, 0, 0, inputs.ctypes.data, results.ctypes.data, 0)
     return results
 
@@ -43,6 +45,23 @@ def test_elementary_functions(function, exact, points, tolerance):
     with mpmath.workdps(40):
         expected = [float(exact(mpmath.mpf(x))) for x in points]
     np.testing.assert_allclose(compiled([function(X)], points)[0], expected, rtol=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("function", "exact", "points", "tolerance"),
+    [
+        (ex.exp, mpmath.exp, np.linspace(-87, 88, 400), 2e-7),
+        (ex.expm1, mpmath.expm1, np.r_[-np.geomspace(1e-30, 30, 200), np.geomspace(1e-20, 30, 200)], 4e-7),
+        (ex.log, mpmath.log, np.r_[np.geomspace(1e-37, 1e38, 200), np.linspace(0.5, 2, 200)], 4e-7),
+        (ex.log1p, mpmath.log1p, np.r_[-np.geomspace(1e-30, 0.99, 200), np.geomspace(1e-9, 1e9, 200)], 4e-7),
+        (NORMAL.cdf, mpmath.ncdf, np.linspace(-2, 8, 400), 6e-7),
+        (NORMAL.cdf, mpmath.ncdf, np.linspace(-12, -2, 400), 1e-5),
+    ],
+)
+def test_single_precision(function, exact, points, tolerance):
+    points = points.astype(np.float32).astype(float)
+    expected = [float(exact(mpmath.mpf(x))) for x in points]
+    np.testing.assert_allclose(compiled([function(X)], points, precision=SINGLE)[0], expected, rtol=tolerance)
 
 
 def _grown(parts):

@@ -109,6 +109,14 @@ def mills_ratio(x: Expr) -> Expr:
     return polynomial(x, _MILLS_NUMERATOR) / polynomial(x, _MILLS_DENOMINATOR)
 
 
+def _single_mills_ratio(x: Expr) -> Expr:
+    """A shorter fit, within 1e-8 as far as single precision holds the density."""
+    x = minimum(x, 1e4)
+    above = (1.25331414, 1.09602821, 0.457366028, 0.101199683, 0.0102211585)
+    below = (1.0, 1.67238895, 1.19929409, 0.467431257, 0.101206493, 0.0102210298)
+    return polynomial(x, above) / polynomial(x, below)
+
+
 def _logistic_tail(x: Expr) -> Expr:
     return exp(-x) / (1 + exp(-x))
 
@@ -124,14 +132,16 @@ def _log_gumbel_cdf(x: Expr) -> Expr:
 _GUMBEL_LEFT = _Tail(lambda x: -expm1(-exp(x)), _log_gumbel_cdf)
 _GUMBEL_RIGHT = _Tail(lambda x: exp(-exp(x)), lambda x: -exp(x))
 
-NORMAL = _symmetric(
-    "normal",
-    lambda x: exp(_log_normal_density(x)),
-    _Tail(
-        lambda x: exp(_log_normal_density(x)) * mills_ratio(x),
-        lambda x: _log_normal_density(x) + log(mills_ratio(x)),
-    ),
-)
+
+def _normal(name: str, mills: Curve) -> Distribution:
+    far = _Tail(
+        lambda x: exp(_log_normal_density(x)) * mills(x), lambda x: _log_normal_density(x) + log(mills(x))
+    )
+    return _symmetric(name, lambda x: exp(_log_normal_density(x)), far)
+
+
+NORMAL = _normal("normal", mills_ratio)
+SINGLE_NORMAL = _normal("single_normal", _single_mills_ratio)
 LOGISTIC = _symmetric(
     "logistic",
     lambda x: _logistic_tail(x) / (1 + exp(-x)),

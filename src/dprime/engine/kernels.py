@@ -6,8 +6,12 @@ Every kernel has the C signature
 
 `data`, `inputs` and `outputs` hold one plane of `rows` values per variable. `shared` holds values that are
 the same for all rows. Outputs are overwritten; totals are summed over the rows and added to what is there.
+
+In single precision a vector holds twice the rows, and `data` holds floats. The other arrays stay double, as
+does the summing of the first total.
 """
 
+import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from dprime.engine.calculus import expand, in_order
-from dprime.engine.elementary import POLYNOMIALS
+from dprime.engine.elementary import DOUBLE, Precision
 from dprime.engine.expression import NUMBER, POINT, ZERO, Expr, Rule
 from dprime.engine.machine import MachineCode, assemble, load
 from dprime.engine.stopwatch import compiling
@@ -24,8 +28,6 @@ from dprime.errors import InputError
 LANES = 8  # rows per vector; LLVM splits it to suit narrower hardware
 MAX_OPERATIONS = 400_000
 _BLOCK = 600  # LLVM's scheduling time grows faster than a block's length, so long ones are cut
-_SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
-_REDUCE = f"double @llvm.vector.reduce.fadd.v{LANES}f64"
 _ARITHMETIC = {"add": "fadd contract", "subtract": "fsub contract", "multiply": "fmul contract"}
 
 
@@ -40,15 +42,29 @@ class KernelSpec:
     data: tuple[Expr, ...] = ()
     lanes: int = 1
     sparse: bool = False  # outputs that are always zero are not written; the caller's array has them
+    precision: Precision = DOUBLE
+
+
+def lanes_of(precision: Precision) -> int:
+    return LANES * 64 // precision.bits
+
+
+def _literal(value: float, precision: Precision) -> str:
+    """LLVM spells a float as the double that equals it. A finite number stays finite."""
+    if precision is not DOUBLE and math.isfinite(value):
+        [value] = struct.unpack("f", struct.pack("f", max(min(value, 3e38), -3e38)))
+    return "0x" + struct.pack(">d", value).hex().upper()
 
 
 class _Writer:
     """Writes LLVM's textual IR for vectors of one width."""
 
-    def __init__(self, lanes: int, lines: list[str]) -> None:
-        self.lanes = lanes
-        self.real, self.whole = (f"<{lanes} x {t}>" if lanes > 1 else t for t in ("double", "i64"))
-        self.suffix = f"v{lanes}f64" if lanes > 1 else "f64"
+    def __init__(self, lanes: int, lines: list[str], precision: Precision = DOUBLE) -> None:
+        self.lanes, self.precision, self.element = lanes, precision, precision.name
+        self.real, self.whole, self.double = (
+            f"<{lanes} x {t}>" if lanes > 1 else t for t in (self.element, f"i{precision.bits}", "double")
+        )
+        self.suffix = f"v{lanes}f{precision.bits}" if lanes > 1 else f"f{precision.bits}"
         self.lines = lines
         self.tables: dict[Rule, str] = {}
         self.names: dict[Expr, str] = {}
@@ -71,12 +87,21 @@ class _Writer:
 
     def constant(self, value: float | int) -> str:
         is_real = isinstance(value, float)
-        text = "0x" + struct.pack(">d", value).hex().upper() if is_real else str(value)
-        element = f"{'double' if is_real else 'i64'} {text}"
+        text = _literal(value, self.precision) if is_real else str(value)
+        element = f"{self.element if is_real else f'i{self.precision.bits}'} {text}"
         return f"<{', '.join([element] * self.lanes)}>" if self.lanes > 1 else text
 
+    def table(self, name: str, values: Sequence[float]) -> str:
+        entries = ", ".join(f"{self.element} {_literal(x, self.precision)}" for x in values)
+        return f"{name} = private constant [{len(values)} x {self.element}] [{entries}]"
+
     def pointer(self, array: str, index: int | str) -> str:
-        return self.emit(f"getelementptr double, ptr %{array}, i64 {index}")
+        element = self.element if array == "data" else "double"
+        return self.emit(f"getelementptr {element}, ptr %{array}, i64 {index}")
+
+    def converted(self, value: str, source: str, target: str) -> str:
+        cast = "fpext" if "double" in target else "fptrunc"
+        return value if source == target else self.emit(f"{cast} {source} {value} to {target}")
 
     def in_plane(self, array: str, plane: int) -> str:
         if self.lanes == 1:
@@ -84,12 +109,25 @@ class _Writer:
         return self.pointer(array, self.emit(f"add i64 %row, {self.emit(f'mul i64 %rows, {plane}')}"))
 
     def load_shared(self, index: int) -> str:
-        return self.in_every_lane(self.emit(f"load double, ptr {self.pointer('shared', index)}"))
+        value = self.emit(f"load double, ptr {self.pointer('shared', index)}")
+        return self.in_every_lane(self.converted(value, "double", self.element))
+
+    def load_plane(self, array: str, plane: int) -> str:
+        stored = self.real if array == "data" else self.double
+        value = self.emit(f"load {stored}, ptr {self.in_plane(array, plane)}, align 4")
+        return self.converted(value, stored, self.real)
+
+    def across_lanes(self, value: str, start: str = "0.0") -> str:
+        """Of a vector of doubles."""
+        reduce = f"@llvm.vector.reduce.fadd.v{self.lanes}f64(double {start}, {self.double} {value})"
+        return self.emit(
+            f"call reassoc double {reduce}" if self.lanes > 1 else f"fadd double {start}, {value}"
+        )
 
     def in_every_lane(self, value: str) -> str:
         if self.lanes == 1:
             return value
-        first = self.emit(f"insertelement {self.real} poison, double {value}, i32 0")
+        first = self.emit(f"insertelement {self.real} poison, {self.element} {value}, i32 0")
         mask = f"<{self.lanes} x i32> zeroinitializer"
         return self.emit(f"shufflevector {self.real} {first}, {self.real} poison, {mask}")
 
@@ -111,30 +149,37 @@ class _Writer:
         if name == "if_less":
             less = self.emit(f"fcmp olt {real} {a}, {rest[0]}")
             return self.emit(
-                f"select {real.replace('double', 'i1')} {less}, {real} {rest[1]}, {real} {rest[2]}"
+                f"select {real.replace(self.element, 'i1')} {less}, {real} {rest[1]}, {real} {rest[2]}"
             )
         return self._on_bits(name, a)
 
     def _on_bits(self, name: str, value: str) -> str:
-        centre = ("add", (1023 << 52) - _SQRT_HALF_BITS)
+        bias, width = self.precision.bias, self.precision.fraction_bits
+        sqrt_half = ((bias - 1) << width) + round((math.sqrt(2) - 1) * 2**width)
+        centre = ("add", (bias << width) - sqrt_half)
         steps = {
-            "power_of_two": [("add", 1023), ("shl", 52)],
-            "mantissa": [centre, ("and", (1 << 52) - 1), ("add", _SQRT_HALF_BITS)],
-            "exponent": [centre, ("lshr", 52), ("or", 1075 << 52)],  # as the low bits of 2**52
+            "power_of_two": [("add", bias), ("shl", width)],
+            "mantissa": [centre, ("and", (1 << width) - 1), ("add", sqrt_half)],
+            "exponent": [
+                centre,
+                ("lshr", width),
+                ("or", (bias + width) << width),
+            ],  # the low bits of 2**width
         }[name]
         bits = self.emit(f"bitcast {self.real} {value} to {self.whole}")
         for instruction, operand in steps:
             bits = self.emit(f"{instruction} {self.whole} {bits}, {self.constant(operand)}")
         value = self.emit(f"bitcast {self.whole} {bits} to {self.real}")
         if name == "exponent":
-            return self.emit(f"fsub {self.real} {value}, {self.constant(2.0**52 + 1023)}")
+            return self.emit(f"fsub {self.real} {value}, {self.constant(2.0**width + bias)}")
         return value
 
 
 def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
     """One loop for all these sums. In a scalar kernel the lanes take the points, and otherwise the rows."""
-    inner, count, is_scalar = _Writer(LANES, code.lines), len(rule.points), code.lanes == 1
-    assert count % LANES == 0 and code.lanes in (1, LANES)
+    count, is_scalar = len(rule.points), code.lanes == 1
+    inner = _Writer(LANES if is_scalar else code.lanes, code.lines, code.precision)
+    assert count % LANES == 0 and not (is_scalar and code.precision is not DOUBLE)
     table, real = code.tables.setdefault(rule, f"@rule{len(code.tables)}"), inner.real
     nodes = in_order((node.arguments[1] for node in sums), rule)
     for node in nodes:
@@ -150,9 +195,9 @@ def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
 
     def read(offset: int) -> str:
         place = inner.emit(
-            f"getelementptr double, ptr {table}, i64 {inner.emit(f'add i64 %{loop}.i, {offset}')}"
+            f"getelementptr {code.element}, ptr {table}, i64 {inner.emit(f'add i64 %{loop}.i, {offset}')}"
         )
-        value = inner.emit(f"load {real if is_scalar else 'double'}, ptr {place}, align 8")
+        value = inner.emit(f"load {real if is_scalar else code.element}, ptr {place}, align 4")
         return value if is_scalar else inner.in_every_lane(value)
 
     inner.names[rule.point], weight = read(0), read(count)
@@ -170,8 +215,7 @@ def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
     more = inner.emit(f"icmp slt i64 {following}, {count}")
     code.begin(f"after_{loop}", f"br i1 {more}, label %{loop}, label %after_{loop}")
     for node, value in zip(sums, totals, strict=True):
-        across = f"call reassoc {_REDUCE}(double 0.0, {real} {value})"
-        code.names[node] = code.emit(across) if is_scalar else value
+        code.names[node] = inner.across_lanes(value) if is_scalar else value
 
 
 def _scheduled(nodes: Sequence[Expr]) -> list[tuple[Rule | None, list[Expr]]]:
@@ -189,7 +233,7 @@ def _scheduled(nodes: Sequence[Expr]) -> list[tuple[Rule | None, list[Expr]]]:
 
 
 def _source(spec: KernelSpec) -> str:
-    results = expand([*spec.outputs, *spec.totals], POLYNOMIALS)
+    results = expand([*spec.outputs, *spec.totals], spec.precision.polynomials)
     outputs, totals = results[: len(spec.outputs)], results[len(spec.outputs) :]
     nodes = in_order(results)
     if len(nodes) > MAX_OPERATIONS:
@@ -201,7 +245,7 @@ def _source(spec: KernelSpec) -> str:
         if not (spec.sparse and output is ZERO):
             destinations.setdefault(output, []).append(index)
 
-    code = _Writer(spec.lanes, [])
+    code = _Writer(spec.lanes, [], spec.precision)
     real, names = code.real, code.names
     names.update({node: code.load_shared(index) for index, node in enumerate(spec.shared)})
     for node in nodes:  # what is the same for every row comes before the loop
@@ -215,46 +259,45 @@ def _source(spec: KernelSpec) -> str:
             _write_loop(code, rule, run)
         for position, node in enumerate(run, 1):
             if node in planes:
-                names[node] = code.emit(f"load {real}, ptr {code.in_plane(*planes[node])}, align 8")
+                names[node] = code.load_plane(*planes[node])
             elif node not in names:
                 names[node] = code.operation(node)
             for index in destinations.get(node, ()):
-                place = code.in_plane("outputs", index)
-                code.lines.append(f"store {real} {names[node]}, ptr {place}, align 8")
+                value, place = code.converted(names[node], real, code.double), code.in_plane("outputs", index)
+                code.lines.append(f"store {code.double} {value}, ptr {place}, align 8")
             if position % _BLOCK == 0:
                 code.cut()
-    sums = [code.emit(f"fadd {real} %sum{index}, {names[node]}") for index, node in enumerate(totals)]
+    kinds = [real if index else code.double for index in range(len(totals))]
+    sums = [
+        code.emit(f"fadd contract {kind} %sum{index}, {code.converted(names[node], real, kind)}")
+        for index, (kind, node) in enumerate(zip(kinds, totals, strict=True))
+    ]
     following = code.emit(f"add i64 %row, {spec.lanes}")
     more = code.emit(f"icmp slt i64 {following}, %rows") if spec.lanes > 1 else "false"
     carried = [f"%row = phi i64 [0, %entry], [{following}, %{code.block}]"] + [
-        f"%sum{index} = phi {real} [zeroinitializer, %entry], [{value}, %{code.block}]"
+        f"%sum{index} = phi {kinds[index]} [zeroinitializer, %entry], [{value}, %{code.block}]"
         for index, value in enumerate(sums)
     ]
 
     code.begin("finish", f"br i1 {more}, label %loop, label %finish")
     for index, value in enumerate(sums):
         place = code.pointer("totals", index)
-        before = f"double {code.emit(f'load double, ptr {place}')}"
-        adding = f"call reassoc {_REDUCE}({before}, {real} {value})"
-        added = code.emit(adding if spec.lanes > 1 else f"fadd {before}, {value}")
+        before = code.emit(f"load double, ptr {place}")
+        added = code.across_lanes(code.converted(value, kinds[index], code.double), before)
         code.lines.append(f"store double {added}, ptr {place}")
     code.begin("done")
 
-    scalar, vector = _Writer(1, []), _Writer(LANES, [])
+    vector = code if spec.lanes > 1 else _Writer(LANES, [])
     arrays = ", ".join(f"ptr noalias %{name}" for name in ("shared", "data", "inputs", "outputs", "totals"))
     return "\n".join(
         [
             *(
                 f"declare {width.real} @llvm.{name}.{width.suffix}({width.real})"
-                for width in (scalar, vector)
+                for width in dict.fromkeys((code, vector))
                 for name in ("sqrt", "fabs")
             ),
-            f"declare {_REDUCE}(double, {vector.real})",
-            *(
-                f"{name} = private constant [{2 * len(rule.points)} x double] "
-                f"[{', '.join(f'double {scalar.constant(x)}' for x in (*rule.points, *rule.weights))}]"
-                for rule, name in code.tables.items()
-            ),
+            f"declare double @llvm.vector.reduce.fadd.v{vector.lanes}f64(double, {vector.double})",
+            *(code.table(name, [*rule.points, *rule.weights]) for rule, name in code.tables.items()),
             f"define void @kernel(i64 %rows, {arrays}) nounwind {{",
             "entry:",
             *code.lines[:loop_start],
@@ -275,5 +318,5 @@ def compile_kernel(spec: KernelSpec) -> MachineCode:
 
 def operation_count(outputs: Sequence[Expr]) -> int:
     """The cost of a row, for choosing between ways to compute the same thing."""
-    nodes = in_order(expand(outputs, POLYNOMIALS))
+    nodes = in_order(expand(outputs, DOUBLE.polynomials))
     return sum(max((len(rule.points) for rule in node.points), default=1) for node in nodes if node.arguments)
