@@ -6,7 +6,7 @@ add noise, which the Pareto k sees, but no bias.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -52,11 +52,33 @@ def log_probabilities(
 
 
 @dataclass(frozen=True, eq=False)
+class _Proposal:
+    """A unit's log-likelihood in its effects e, as a `Quadratic` has it, and how far that is off."""
+
+    linear: np.ndarray  # (effects,)
+    coupling: np.ndarray  # (parameters × cells, effects): with the rest of the predictors
+    information: np.ndarray
+    # The true mean and Cholesky factor of the effects, where the quadratic would make them standard normal.
+    mean: np.ndarray
+    spread: np.ndarray
+
+    def shift(self, offset: np.ndarray) -> np.ndarray:
+        """(draws, effects): the slope at e = 0."""
+        return self.linear - offset.reshape(-1, offset.shape[2]).T @ self.coupling
+
+
+def _own_effects(draw_set: DrawSet, levels: list[tuple[int, int]], part: slice) -> np.ndarray:
+    return np.hstack([draw_set.parts.effects[g][part, :, level] for g, level in levels])
+
+
+@dataclass(frozen=True, eq=False)
 class Integrator:
     draw_set: DrawSet
     units: Subsets
     near: Quadratic | None  # needed where the units have effects
-    has_seen: bool  # whether the draws are of a posterior that has seen the units
+    has_seen: bool | np.ndarray  # whether each draw is of a posterior that has seen the units
+    points: int | None = None  # for each draw; by default a few
+    shaping: DrawSet | None = None  # other draws of that posterior, whose effects the proposal is to match
 
     @cached_property
     def _precisions(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
@@ -74,22 +96,26 @@ class Integrator:
         """For each draw."""
         rows = slice(*np.searchsorted(self.units.subset, [unit, unit + 1]))
         cells, counts = self.units.cell[rows], self.units.counts[rows]
-        others = [g for g in range(len(self.draw_set.problem.design.groupings)) if g not in self.units.nested]
         if not self.units.nested:
             parts = portions(len(cells), len(self.draw_set))
             return np.sum(
                 [self._kernel(counts[p], self.draw_set.predictors(cells[p])) for p in parts], axis=0
             )
         levels = [(g, int(level)) for g in self.units.nested for level in np.unique(self._codes(g)[cells])]
-        design, offset = self._design(cells, levels), self.draw_set.predictors(cells, others)
-        points = int(np.clip(_POINTS_BY_CELLS // len(cells), _FEWEST_POINTS, _MOST_POINTS))
-        result = []
+        design, offset = self._design(cells, levels), self._offset(self.draw_set, cells)
+        points = self.points or int(np.clip(_POINTS_BY_CELLS // len(cells), _FEWEST_POINTS, _MOST_POINTS))
+        proposal, result = self._proposal(cells, levels, design), []
         for part in portions(len(self.draw_set), max(len(cells) * points, design.shape[2] ** 2 // 10)):
-            effects, weights = self._proposed(cells, levels, design, offset[..., part], part, points, rng)
+            effects, weights = self._proposed(proposal, levels, offset[..., part], part, points, rng)
             planes = (design @ effects.reshape(-1, design.shape[2]).T).reshape(*design.shape[:2], -1, points)
             planes += offset[..., part, None]
             result.append(log_mean_exp(self._kernel(counts, planes) + weights))
         return np.concatenate(result)
+
+    def _offset(self, draw_set: DrawSet, cells: np.ndarray) -> np.ndarray:
+        """The predictors without the unit's own effects."""
+        groupings = range(len(draw_set.problem.design.groupings))
+        return draw_set.predictors(cells, [g for g in groupings if g not in self.units.nested])
 
     def _codes(self, grouping: int) -> np.ndarray:
         return self.draw_set.problem.design.groupings[grouping].codes
@@ -116,40 +142,59 @@ class Integrator:
             )
         return design
 
+    def _prior(self, levels: list[tuple[int, int]], part: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The precision of a unit's effects in these draws, and half its log determinant."""
+        owns, halves = zip(
+            *((own[part], half[part]) for own, half in (self._precisions[g] for g, _ in levels)), strict=True
+        )
+        size, start = sum(own.shape[1] for own in owns), 0
+        precision = np.zeros((len(owns[0]), size, size))
+        for own in owns:
+            place = slice(start, start := start + own.shape[1])
+            precision[:, place, place] = own
+        return precision, np.sum(halves, axis=0)
+
+    def _proposal(self, cells: np.ndarray, levels: list[tuple[int, int]], design: np.ndarray) -> _Proposal:
+        assert self.near is not None
+        size = design.shape[2]
+        flat = design.reshape(-1, size)
+        coupling = np.einsum("cpq,qce->pce", self.near.information[cells], design).reshape(-1, size)
+        linear = self.near.linear[cells].T.ravel() @ flat
+        plain = _Proposal(linear, coupling, flat.T @ coupling, np.zeros(size), np.eye(size))
+        if self.shaping is None:
+            return plain
+        usual = np.linalg.inv(np.linalg.inv(self._prior(levels, slice(_STATES))[0]).mean(axis=0))
+        root = np.linalg.cholesky(usual + plain.information)
+        centre = plain.shift(self._offset(self.shaping, cells)) @ np.linalg.inv(root).T
+        standard = _own_effects(self.shaping, levels, slice(None)) @ root - centre
+        spread = np.linalg.cholesky(np.atleast_2d(np.cov(standard.T)))
+        return replace(plain, mean=standard.mean(axis=0), spread=spread)
+
     def _proposed(
         self,
-        cells: np.ndarray,
+        proposal: _Proposal,
         levels: list[tuple[int, int]],
-        design: np.ndarray,
         offset: np.ndarray,
         part: slice,
         points: int,
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Effects (draws, points, effects) from a t about their mode, and log prior / proposal."""
-        assert self.near is not None
-        draws, size = offset.shape[2], design.shape[2]
-        precision, constant, start = np.zeros((draws, size, size)), np.zeros(draws), 0
-        for g, _ in levels:
-            own, half = self._precisions[g]
-            place = slice(start, start := start + own.shape[1])
-            precision[:, place, place] = own[part]
-            constant += half[part]
-        flat = design.reshape(-1, size)
-        weighted = np.einsum("cpq,qce->pce", self.near.information[cells], design).reshape(-1, size)
-        shift = self.near.linear[cells].T.ravel() @ flat - offset.reshape(-1, draws).T @ weighted
-        root = np.linalg.cholesky(precision + flat.T @ weighted)
+        precision, constant = self._prior(levels, part)
+        draws, size, _ = precision.shape
+        root = np.linalg.cholesky(precision + proposal.information)
         inverse = np.linalg.inv(root)
-        centre = shift[:, None] @ inverse.swapaxes(1, 2)
+        centre = proposal.shift(offset)[:, None] @ inverse.swapaxes(1, 2) + proposal.mean
 
-        freedom = 4 + 2 * size
+        freedom = 4 + (2 if self.shaping is None else 1) * size
         t = rng.standard_normal((draws, points, size))
         t *= np.sqrt(freedom / rng.chisquare(freedom, (draws, points, 1)))
-        if self.has_seen:
-            actual = np.hstack([self.draw_set.parts.effects[g][part, :, level] for g, level in levels])
-            t[:, :1] = actual[:, None] @ root - centre
-        effects = (centre + t) @ inverse
-        constant -= np.log(np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
+        if (seen := np.broadcast_to(self.has_seen, len(self.draw_set))[part]).any():
+            actual = _own_effects(self.draw_set, levels, part)[:, None] @ root - centre
+            t[seen, 0] = actual[seen, 0] @ np.linalg.inv(proposal.spread).T
+        effects = t @ (proposal.spread.T @ inverse)
+        effects += centre @ inverse
+        constant += np.log(np.diag(proposal.spread) / np.diagonal(root, axis1=1, axis2=2)).sum(axis=1)
         constant += (
             math.lgamma(freedom / 2) - math.lgamma((freedom + size) / 2) + size / 2 * math.log(freedom / 2)
         )

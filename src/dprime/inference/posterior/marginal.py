@@ -17,6 +17,7 @@ from dprime.engine.threads import run_all, stop_flag
 from dprime.errors import InputError
 from dprime.inference.bayes.run import MAX_STORED_VALUES
 from dprime.inference.posterior.draws import DrawSet
+from dprime.inference.posterior.population_bridge import over_population
 from dprime.inference.posterior.priors import in_brief
 from dprime.progress import progress_bar
 from dprime.result import Result, Section
@@ -24,6 +25,7 @@ from dprime.result import Result, Section
 _CHAINS = 4
 _USUAL_DRAWS, _FEWEST_DRAWS = 750, 100
 _LEAST_OVERLAP = 15
+_DRAWS_A_PAIR = 6  # a bridge over the population alone takes fewer, each of which costs more
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +35,7 @@ class MarginalLikelihood(Result):
     model: str
     log_value: float
     error: float  # the Monte Carlo standard error of `log_value`
-    stages: int  # of annealing; 0 for a direct bridge
+    stages: int  # of annealing; 0 for a bridge without it
     priors: pd.DataFrame
     warnings: tuple[str, ...]
 
@@ -83,9 +85,13 @@ def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) 
             f"{MAX_STORED_VALUES // 4:,} for bridge sampling. Take fewer draws."
         )
     with progress_bar(True) as report:
-        density, positions = whitened_draws(hierarchy, _CHAINS, length, int(rng.integers(2**32)), report)
-        target = partial(_on_all_cores, density, len(hierarchy.counts))
-        integral = integrate(target, positions, hierarchy.population_size, rng, partial(report, "Bridging"))
+        integral = over_population(draw_set, length // _DRAWS_A_PAIR, rng, partial(report, "Bridging"))
+        if integral is None or not integral.overlap >= _LEAST_OVERLAP:
+            density, positions = whitened_draws(hierarchy, _CHAINS, length, int(rng.integers(2**32)), report)
+            target = partial(_on_all_cores, density, len(hierarchy.counts))
+            integral = integrate(
+                target, positions, hierarchy.population_size, rng, partial(report, "Bridging")
+            )
     warnings = draw_set.warnings
     if problem.dispersion > 1:
         warnings += (

@@ -165,7 +165,7 @@ class Posterior(Queries):
         return replace(other, draws=result.values, statistics=statistics)
 
     def marginal_likelihood(self, *, draws: int | None = None, seed: int | None = None) -> MarginalLikelihood:
-        """By bridge sampling, for which four fresh chains of `draws` are sampled. More lessen the error."""
+        """By bridge sampling. Four times the `draws`, which are 750 by default, about halve the error."""
         from dprime.inference.posterior.marginal import marginal_likelihood
 
         return marginal_likelihood(self.draw_set, draws, seed)
