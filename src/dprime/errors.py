@@ -14,6 +14,10 @@ _FLAGS = {"formulas": "formula", "priors": "prior", "models": "model", "options"
 class InputError(ValueError):
     """Input that cannot be used. The message says what was found, where, and what to do."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of our own frames."""
+        return [f"InputError: {self}"]
+
 
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Names as prose: "a, b and c", cut short after `most`."""

@@ -1,42 +1,54 @@
-"""The progress bar of all long work, in a terminal or a notebook."""
+"""The progress bar of all long work, in a terminal, a notebook or R's console."""
 
+import shutil
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from datetime import timedelta
 
 Reporter = Callable[[str, int, int], None]
 
 # Set by a front end that shows progress in its own way, in place of the bar.
 own_display: ContextVar[Reporter | None] = ContextVar("own_display", default=None)
 
+_CELLS = 20
+_PAUSE = 0.1  # seconds between drawings
+
+
+class _Bar:
+    """One line, redrawn by carriage returns alone: notebooks and consoles know no other cursor movement."""
+
+    def __init__(self) -> None:
+        self._phase, self._began, self._first = "", 0.0, 0
+        self._drawn, self._width = 0.0, 0
+
+    def report(self, phase: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if phase != self._phase:
+            self._phase, self._began, self._first = phase, now, done
+        elif now - self._drawn < _PAUSE:
+            return
+        self._drawn, filled = now, _CELLS * min(done, total) // max(total, 1)
+        line = f"{phase} {'█' * filled:░<{_CELLS}} {done:,}/{total:,}"
+        if now - self._began > 1 and self._first < done < total:
+            left = (now - self._began) * (total - done) / (done - self._first)
+            line += f", {timedelta(seconds=round(left))} left"
+        self.draw(line[: shutil.get_terminal_size().columns - 1])
+
+    def draw(self, line: str) -> None:
+        if line or self._width:
+            print(f"\r{line:{self._width}}", end="\r", file=sys.stderr, flush=True)
+        self._width = len(line)
+
 
 @contextmanager
 def progress_bar(wanted: bool) -> Iterator[Reporter]:
-    """Gives `report(phase, done, total)`.
-
-    The bar appears at the first report, so that a run of milliseconds never waits for its library.
-    """
-    shown = wanted and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    bars: list[Any] = []
-    with ExitStack() as stack:
-
-        def report(phase: str, done: int, total: int) -> None:
-            if shown and not bars:
-                bars.append(stack.enter_context(_bar()))
-                bars[0].add_task(phase, completed=done, total=total)
-            for bar in bars:
-                bar.update(bar.task_ids[0], description=phase, completed=done, total=total)
-
-        yield own_display.get() or report
-
-
-def _bar() -> Any:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    # A notebook's cell redraws a line as a terminal does, and so needs no widgets.
-    console = Console(stderr=True, force_jupyter=False, force_terminal=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, redirect_stdout=False)
+    """Gives `report(phase, done, total)`. The bar appears at the first report, and leaves nothing behind."""
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    bar, is_shown = _Bar(), wanted and (in_notebook or sys.stderr.isatty())
+    try:
+        yield own_display.get() or (bar.report if is_shown else lambda *_: None)
+    finally:
+        bar.draw("")
