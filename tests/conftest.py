@@ -1,5 +1,4 @@
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from hypothesis import settings
 
 from dprime import shells
 from dprime.cli.app import main
+from tests.needs import missing
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -15,11 +15,10 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared_data():
-    """The folder of public data sets, which the project does not ship. CI must not pass without them."""
+    """The folder of public data sets, which the project does not ship."""
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("the public data sets are not in ../shared/data")
+        missing("the public data sets are not in ../shared/data")
     return folder
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def test_examples_run(page, cli, request, tmp_path, monkeypatch):
     """A page's Python blocks, and the dprime commands of its bash blocks, in order in an empty folder."""
     text = page.read_text("utf-8")
     if page.parent.name == "tutorials" and "data/" in text:
-        (tmp_path / "data").symlink_to(request.getfixturevalue("shared_data"))
+        shutil.copytree(request.getfixturevalue("shared_data"), tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     request.addfinalizer(partial(TASKS.__setitem__, slice(None), list(TASKS)))  # an example registers one
     namespace = {"__name__": "__main__"}

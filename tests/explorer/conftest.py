@@ -1,8 +1,9 @@
-import os
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from tests.needs import missing
 
 from .driving import DESKTOP, NO_BROWSER, Explorer, launch, serving
 
@@ -19,7 +20,7 @@ def context():
     with sync_playwright() as playwright:
         browser = launch(playwright)
         if browser is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
+            missing(NO_BROWSER)
         yield browser.new_context(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"])
         browser.close()
 

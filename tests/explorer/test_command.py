@@ -1,16 +1,13 @@
 """`dprime explore` and `dp.explore`: serving, and the static export."""
 
 import http.server
-import os
 import re
-import signal
 import socket
-import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 from functools import partial
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import pandas as pd
 import pytest
@@ -19,6 +16,7 @@ import dprime as dp
 from dprime.explorer import pages, site
 from dprime.explorer.launching import explore
 from dprime.models.registry import FAMILIES
+from tests.console import interruptible, press_ctrl_c
 
 from .driving import Explorer
 
@@ -95,22 +93,15 @@ def test_a_port_in_use(cli):
 @contextmanager
 def interrupted(*arguments, **environment):
     """Runs Python until the block ends, then presses Ctrl-C, after which it must end in silence."""
-    if sys.platform == "win32":
-        pytest.skip("Windows cannot send Ctrl-C to one process")
-    with subprocess.Popen(
-        [sys.executable, *arguments, "--no-browser", "--port", "0"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        env=os.environ | environment,
-        preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
-    ) as process:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0], process.stdout
-            process.send_signal(signal.SIGINT)
-            assert (process.communicate(timeout=60)[0], process.returncode) == ("", 0)
-        finally:
-            process.kill()
+    with interruptible(*arguments, "--no-browser", "--port", "0", **environment) as process:
+        yield re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0], process.stdout
+        press_ctrl_c(process)
+        assert (process.communicate(timeout=60)[0], process.returncode) == ("", 0)
+
+
+def test_ctrl_c_stops_the_server():
+    with interrupted("-m", "dprime", "explore") as (address, _), urlopen(address) as page:
+        assert b"dprime explorer" in page.read()
 
 
 def test_the_command_prints_a_loopback_address_and_shows_its_data(visit):

@@ -1,11 +1,9 @@
 """The whole path once more, in another browser."""
 
-import os
 import time
 
-import pytest
-
 import dprime as dp
+from tests.needs import missing
 
 from .driving import serving, write_study
 from .firefox import NO_FIREFOX, PROGRAM, firefox
@@ -18,7 +16,7 @@ FRAMES_HEADING = """async (frame) => {
 
 def test_from_files_to_the_report_with_back_forward_and_a_stopped_server(tmp_path):
     if PROGRAM is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_FIREFOX)
+        missing(NO_FIREFOX)
     files = sorted(write_study(tmp_path / "study").iterdir())[:3]
     expected = dp.fit("evsd", dp.read(files, signal=2), by="participant")
     with firefox(tmp_path / "profile", tmp_path) as tab:

@@ -1,10 +1,9 @@
-import os
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 import dprime as dp
+from tests.needs import missing
 
 from ..explorer.driving import DESKTOP, NO_BROWSER, launch
 
@@ -17,7 +16,7 @@ def opened(awkward, tmp_path_factory):
     awkward.save(path := tmp_path_factory.mktemp("page") / "report.html")
     with sync_playwright() as playwright:
         if (browser := launch(playwright)) is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
+            missing(NO_BROWSER)
         page, events = browser.new_page(viewport=DESKTOP), []
         page.on("request", lambda request: events.append(request.url))
         page.on("console", lambda message: events.append(message.text))
