@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +25,21 @@ def check_destination(path: Path, extensions: Collection[str]) -> None:
         raise InputError(f'Cannot write "{path}": it is a folder or a device. Choose another name.')
     if not os.access(target.parent, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
         raise InputError(f'Cannot write "{path}": it or its folder is read-only. Choose another place.')
+    if os.name == "nt":
+        _check_on_windows(path, target)
+
+
+def _check_on_windows(path: Path, target: Path) -> None:
+    if signs := sorted(set(path.name) & set('<>:"|?*')):
+        raise InputError(f'Cannot write "{path}": on Windows, a name cannot hold {" or ".join(signs)}.')
+    try:
+        with suppress(FileNotFoundError):
+            target.open("r+b").close()
+    except PermissionError:
+        raise InputError(
+            f'Cannot write "{path}": it seems to be open in another program, such as Excel. Close it there, '
+            "or choose another name."
+        ) from None
 
 
 def same_file(first: str | Path, second: str | Path) -> bool:

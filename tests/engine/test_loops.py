@@ -130,7 +130,9 @@ def test_a_second_process_runs_a_loop_without_compiling_and_an_exception_stops_i
     expected = pytest.approx(math.log(0.7 * 1.7) + math.exp(0.7) + math.tan(0.7) + 0.7**0.7 + 2**0.7)
     assert json.loads(first.stdout) == [expected, 0, True, True]
     assert json.loads(second.stdout) == [expected, 0, False, True]
-    assert raising.returncode not in (0, 1) and not raising.stdout
+    # On Windows, ctypes turns the illegal instruction into an exception.
+    trapped = "0xc000001d" in raising.stderr if os.name == "nt" else raising.returncode not in (0, 1)
+    assert trapped and raising.returncode and not raising.stdout
 
 
 def test_a_missing_function_is_an_error_and_not_a_null_address():

@@ -97,6 +97,22 @@ def test_a_bad_destination_is_refused_before_the_work(cli, folder, name, message
     assert outcome.status == 2 and message in outcome.err and not outcome.out
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows locks files and forbids such names")
+def test_what_windows_would_not_write_is_refused_before_the_work(cli, folder):
+    import _winapi
+
+    (folder / "fits.csv").write_text("earlier")
+    only_reading_is_shared = 1  # as Excel opens a file
+    held = _winapi.CreateFile(
+        "fits.csv", _winapi.GENERIC_READ, only_reading_is_shared, 0, _winapi.OPEN_EXISTING, 0, 0
+    )
+    for name, message in (("fits.csv", "open in another program"), ("at 12:30.csv", "cannot hold :")):
+        outcome = cli("fit", *COUNTS, "-o", name)
+        assert outcome.status == 2 and message in outcome.err and not outcome.out
+    _winapi.CloseHandle(held)
+    assert cli("fit", *COUNTS, "-o", "fits.csv").status == 0
+
+
 def test_one_command_writes_every_format(cli, folder):
     outcome = cli(
         "fit", *COUNTS, "--json", *(word for end in EXTENSIONS for word in ("-o", f"Fit{end.upper()}"))
