@@ -9,12 +9,11 @@ import numpy as np
 
 from dprime.engine.calculus import jacobian
 from dprime.engine.expression import Expr
-from dprime.engine.kernels import KernelSpec, compile_kernel
+from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
+from dprime.engine.lanes import add_row, padded
 from dprime.engine.loops import call_kernel, compiled
 from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
-
-AnyInt = int | np.integer  # constants are passed as np.int64, or numba compiles a copy for each
 
 # Kinds of curvature.
 SCORING = 0  # expected information, but an empty category does not hold its probability away from zero
@@ -30,11 +29,19 @@ class CellCounts(NamedTuple):
     trials: np.ndarray  # (cells, categories): the total of the category's tree
 
 
+class Prediction(NamedTuple):
+    """A kernel's outputs, which only it may write to."""
+
+    probabilities: np.ndarray
+    slopes: np.ndarray  # (categories, parameters)
+
+
 class CellWork(NamedTuple):
     parameters: np.ndarray
-    outputs: np.ndarray  # probabilities, then the Jacobian; only the kernel may write to it
+    here: Prediction
+    shifted: Prediction  # a small step away
+    sums: np.ndarray  # the room of the next two
     score: np.ndarray
-    shifted: np.ndarray  # the outputs a small step away
     curvature: np.ndarray
 
 
@@ -55,88 +62,72 @@ def make_cells(
     )
 
 
+def _prediction(categories: int, parameters: int) -> Prediction:
+    outputs = np.zeros(categories * (1 + parameters) + LANES)
+    return Prediction(outputs[:categories], outputs[categories:-LANES].reshape(categories, parameters))
+
+
 def cell_work(cells: CellCounts) -> CellWork:
-    n = cells.parameters
-    outputs = np.zeros(cells.counts.shape[1] * (1 + n))
-    return CellWork(np.zeros(n), outputs, np.zeros(n), outputs.copy(), np.zeros((n, n)))
+    here, shifted = (_prediction(cells.counts.shape[1], cells.parameters) for _ in range(2))
+    sums = padded(1 + cells.parameters, cells.parameters)
+    return CellWork(np.zeros(cells.parameters), here, shifted, sums.ravel(), sums[0], sums[1:])
 
 
 @compiled
-def _predict(cells: CellCounts, parameters: np.ndarray, outputs: np.ndarray) -> None:
-    call_kernel(cells.kernel, 1, 0, 0, parameters.ctypes.data, outputs.ctypes.data, 0)
-
-
-@compiled
-def _value_and_score(cells: CellCounts, cell: int, work: CellWork) -> float:
-    size, categories = len(work.score), cells.counts.shape[1]
-    _predict(cells, work.parameters, work.outputs)
-    value = 0.0
-    for i in range(size):
-        work.score[i] = 0.0
-    for category in range(categories):
-        count, trials, p = cells.counts[cell, category], cells.trials[cell, category], work.outputs[category]
-        if trials == 0:
-            continue
-        residual = -trials
-        if count > 0:
-            value += count * math.log(p * trials / count) if p > 1e-150 else -math.inf
-            residual += count / p
-        elif not p > -1e-9:
-            value = -math.inf
-        slopes = work.outputs[categories + category * size :]
-        for i in range(size):
-            work.score[i] += residual * slopes[i]
-    return value
+def predict(cells: CellCounts, parameters: np.ndarray, prediction: Prediction) -> None:
+    call_kernel(cells.kernel, 1, 0, 0, parameters.ctypes.data, prediction.probabilities.ctypes.data, 0)
 
 
 @compiled
 def _make_observed(cells: CellCounts, cell: int, work: CellWork) -> None:
     """Only the probabilities' own curvature is found by differences, so the rest stays exact in a valley."""
-    size, categories, curvature = len(work.score), cells.counts.shape[1], work.curvature
-    for i in range(size):
+    curvature = work.curvature
+    for i in range(cells.parameters):
         original = work.parameters[i]
         step = 1e-6 * min(1 + abs(original), 1 / math.sqrt(curvature[i, i])) + 1e-11 * abs(original)
         step = -step if original < 0 else step  # away from zero, where a model may have a corner
         work.parameters[i] = original + step
-        _predict(cells, work.parameters, work.shifted)
+        predict(cells, work.parameters, work.shifted)
         step, work.parameters[i] = work.parameters[i] - original, original
         for j in range(i + 1):
             curvature[i, j] = 0.0
-        for category in range(categories):
+        for category in range(cells.counts.shape[1]):
             count, trials = cells.counts[cell, category], cells.trials[cell, category]
             if trials == 0:
                 continue
-            first, p = categories + category * size, work.outputs[category]
-            slopes, shifted = work.outputs[first:], work.shifted[first:]
+            slopes, shifted = work.here.slopes[category], work.shifted.slopes[category]
+            p = work.here.probabilities[category]
             weighted = count / p * slopes[i] / p if count > 0 else 0.0
             residual = ((count / p if count > 0 else 0.0) - trials) / step
             for j in range(i + 1):
                 curvature[i, j] += weighted * slopes[j] - residual * (shifted[j] - slopes[j])
+        for j in range(i):
+            curvature[j, i] = curvature[i, j]
 
 
 @compiled
-def evaluate_cell(cells: CellCounts, cell: int, work: CellWork, kind: AnyInt) -> float:
+def evaluate_cell(cells: CellCounts, cell: int, work: CellWork, kind: int) -> float:
     """At `work.parameters`: fills the score and curvature, and returns minus half of G²."""
-    size, categories = len(work.score), cells.counts.shape[1]
-    value = _value_and_score(cells, cell, work)
-    curvature = work.curvature
-    for i in range(size):
-        for j in range(size):
-            curvature[i, j] = 0.0
-    for category in range(categories):
-        count, trials, p = cells.counts[cell, category], cells.trials[cell, category], work.outputs[category]
-        if trials == 0 or (count == 0 and kind == EXPECTED and p * trials < VANISHED):
+    for i in range(len(work.sums)):
+        work.sums[i] = 0.0
+    predict(cells, work.parameters, work.here)
+    value = 0.0
+    for category in range(cells.counts.shape[1]):
+        count, trials = cells.counts[cell, category], cells.trials[cell, category]
+        if trials == 0:
             continue
-        weight = trials / (p if count > 0 or kind == EXPECTED else max(p, 0.5 / trials))
-        slopes = work.outputs[categories + category * size :]
-        for i in range(size):
+        p, slopes = work.here.probabilities[category], work.here.slopes[category]
+        if count > 0:
+            value += count * math.log(p * trials / count) if p > 1e-150 else -math.inf
+        elif not p > -1e-9:
+            value = -math.inf
+        inverse = 1 / (p if count > 0 or kind == EXPECTED else max(p, 0.5 / trials))
+        add_row(work.score, slopes, count * inverse - trials if count > 0 else -trials)
+        if count == 0 and kind == EXPECTED and p * trials < VANISHED:
+            continue
+        for i in range(cells.parameters):
             if slopes[i] != 0:
-                weighted = weight * slopes[i]
-                for j in range(i + 1):
-                    curvature[i, j] += weighted * slopes[j]
+                add_row(work.curvature[i], slopes, trials * inverse * slopes[i])
     if kind == OBSERVED:
         _make_observed(cells, cell, work)
-    for i in range(size):
-        for j in range(i):
-            curvature[j, i] = curvature[i, j]
     return value

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dprime.engine.likelihood import EXPECTED, SCORING, evaluate_cell
+from dprime.engine.likelihood import EXPECTED, SCORING, predict
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
 from dprime.engine.profiles import profile_limit
@@ -27,8 +27,8 @@ _FARTHEST = 3e7  # where a scale that has run away is followed to, for the limit
 _NEAR = 0.02  # to a bound
 _ROUNDING = 1e-11  # of G², which is otherwise a little off zero where the fit is perfect
 
-# Which coefficients get profile limits.
-NO_PROFILES, IRREGULAR_PROFILES, ALL_PROFILES = 0, 1, 2
+# Which coefficients get profile limits. With the first, there is not even a covariance.
+NO_ERRORS, NO_PROFILES, IRREGULAR_PROFILES, ALL_PROFILES = range(-1, 3)
 
 
 class Maxima(NamedTuple):
@@ -52,22 +52,21 @@ def _snap_to_bounds(objective: Objective, work: ClimbWork, x: np.ndarray, best: 
             if 0 < abs(x[i] - bound) < _NEAR and not objective.is_scale[i]:
                 copy(x, work.here.x)
                 work.here.x[i] = bound
-                if evaluate(objective, work, work.here, np.int64(SCORING)) > best - 1e-9:
+                if evaluate(objective, work, work.here, SCORING) > best - 1e-9:
                     x[i] = bound
 
 
 @compiled
 def _describe(objective: Objective, search: Search, group: int, work: ClimbWork, found: Maxima) -> float:
     x, covariance = found.x[group], found.covariance[group]
-    copy(x, work.here.x)
-    value = evaluate(objective, work, work.here, np.int64(EXPECTED))
+    value = evaluate(objective, work, work.here, EXPECTED)
     for i in range(len(x)):
         slope = 0.0 if objective.is_scale[i] else work.here.score[i]
         pressing = (x[i] <= work.lower[i] and slope < -1e-4) or (x[i] >= work.upper[i] and slope > 1e-4)
         if not pressing and x[i] == 0 == work.lower[i] and work.here.curvature[i, i] < 1 / UNDETERMINED:
             copy(x, work.trial.x)  # an SD enters by its square, so its slope shows only a little way in
             work.trial.x[i] = _NEAR
-            pressing = evaluate(objective, work, work.trial, np.int64(SCORING)) < value - 1e-10
+            pressing = evaluate(objective, work, work.trial, SCORING) < value - 1e-10
         work.pinned[i] = pressing or work.lower[i] == work.upper[i]
         copy(work.here.curvature[i], work.factor[i])
     found.flat_directions[group] = factorise(work, 1e-11, 1e-12)
@@ -79,9 +78,7 @@ def _describe(objective: Objective, search: Search, group: int, work: ClimbWork,
         if not work.pinned[i] and work.here.curvature[i, i] < 1 / UNDETERMINED:
             copy(x, work.trial.x)
             work.trial.x[i] = search.starts[0, i]
-            found.saturated[group, i] = (
-                evaluate(objective, work, work.trial, np.int64(SCORING)) < value - 1e-6
-            )
+            found.saturated[group, i] = evaluate(objective, work, work.trial, SCORING) < value - 1e-6
     return value
 
 
@@ -94,10 +91,11 @@ def _maximise_group(
     reset_bounds(objective, search, group, work, FAR)
     for i in range(len(x)):
         x[i] = min(max(search.starts[0, i], work.lower[i]), work.upper[i])
-    best = best_of_starts(objective, search, work, x)
+    best = best_of_starts(objective, search, group, work, x)
     found.converged[group] = work.converged[0]
     _snap_to_bounds(objective, work, x, best)
-    value = _describe(objective, search, group, work, found)
+    copy(x, work.here.x)
+    value = best if search.profiles == NO_ERRORS else _describe(objective, search, group, work, found)
 
     ran_away = False
     for i in range(len(x)):
@@ -109,8 +107,8 @@ def _maximise_group(
     found.g2[group] = -2 * value
     for cell in range(work.span[0], work.span[1]):
         load_cell(objective, cell, spare if ran_away else x, work.cell.parameters)
-        evaluate_cell(objective.cells, cell, work.cell, np.int64(SCORING))
-        copy(work.cell.outputs[: found.probabilities.shape[1]], found.probabilities[cell])
+        predict(objective.cells, work.cell.parameters, work.cell.here)
+        copy(work.cell.here.probabilities, found.probabilities[cell])
 
     for i in range(len(x)):
         lower, upper = search.lower[group, i], search.upper[group, i]

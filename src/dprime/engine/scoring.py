@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dprime.engine.likelihood import OBSERVED, AnyInt, CellCounts, CellWork, cell_work, evaluate_cell
+from dprime.engine.lanes import add_row, padded
+from dprime.engine.likelihood import OBSERVED, CellCounts, CellWork, cell_work, evaluate_cell
 from dprime.engine.loops import compiled
 
 _TOLERANCE = 1e-10  # on twice the gain that a full step promises
 _MOST_HALVINGS = 7
 _LEAST_DAMPING = 1e-13
 _LEFT_OF_ZERO = -1e-200
+_PEAKS = 8
+_NEAR_PEAK = 0.02  # of each coefficient's size
 
 
 class Objective(NamedTuple):
@@ -24,9 +27,11 @@ class Objective(NamedTuple):
     is_scale: np.ndarray  # (coefficients,): positive, and stepped by factors
     has_corner: np.ndarray  # (coefficients,): the slope jumps at zero
     stop: np.ndarray
+    precision: float = 0.0  # a step this short, of the coefficients' sizes and of their errors, is the last
 
 
 class Point(NamedTuple):
+    whole: np.ndarray  # the room of the rest
     x: np.ndarray
     score: np.ndarray
     curvature: np.ndarray
@@ -41,25 +46,35 @@ class ClimbWork(NamedTuple):
     step: np.ndarray
     pinned: np.ndarray
     factor: np.ndarray
+    diagonal: np.ndarray
     converged: np.ndarray
+    floor: np.ndarray  # a climb that will plainly end below this is given up
+    peaks: np.ndarray  # maxima found so far, each followed by its value. The first without a value ends them
     trail: np.ndarray  # room for some points, for searches that climb more than once
     cell: CellWork
     stop: np.ndarray
 
 
+def _point(n: int) -> Point:
+    rows = padded(2 + n, n)
+    return Point(rows.ravel(), rows[0, :n], rows[1], rows[2:])
+
+
 def climb_work(objective: Objective) -> ClimbWork:
     n = len(objective.is_scale)
-    here, trial = (Point(np.zeros(n), np.zeros(n), np.zeros((n, n))) for _ in range(2))
     return ClimbWork(
-        here=here,
-        trial=trial,
+        here=_point(n),
+        trial=_point(n),
         lower=np.zeros(n),
         upper=np.zeros(n),
         span=np.zeros(2, np.int64),
         step=np.zeros(n),
         pinned=np.zeros(n, np.int64),
-        factor=np.zeros((n, n)),
+        factor=padded(n, n),
+        diagonal=np.zeros(n),
         converged=np.zeros(1, np.int64),
+        floor=np.full(1, -np.inf),
+        peaks=np.full((_PEAKS, n + 1), np.nan),
         trail=np.zeros((7, n)),
         cell=cell_work(objective.cells),
         stop=objective.stop,
@@ -83,13 +98,11 @@ def load_cell(objective: Objective, cell: int, x: np.ndarray, parameters: np.nda
 
 
 @compiled
-def evaluate(objective: Objective, work: ClimbWork, point: Point, kind: AnyInt) -> float:
+def evaluate(objective: Objective, work: ClimbWork, point: Point, kind: int) -> float:
     """Fills the point's score and curvature. Returns minus half of G², or −∞ where that is not defined."""
     n, terms = len(point.x), len(objective.parameter)
-    for i in range(n):
-        point.score[i] = 0.0
-        for j in range(n):
-            point.curvature[i, j] = 0.0
+    for i in range(n, len(point.whole)):
+        point.whole[i] = 0.0
     value = 0.0
     for cell in range(work.span[0], work.span[1]):
         if objective.stop[0]:
@@ -112,40 +125,70 @@ def evaluate(objective: Objective, work: ClimbWork, point: Point, kind: AnyInt) 
 
 @compiled
 def factorise(work: ClimbWork, least_share: float, least_pivot: float) -> int:
-    """Cholesky in place, with reciprocals on the diagonal. Pinned coefficients drop out.
+    """LDLᵀ in the upper triangle, with reciprocals on the diagonal. Pinned coefficients drop out.
 
     A pivot under `least_share` of its diagonal, or under `least_pivot`, marks a flat direction, which gets a
     huge variance. Returns the number of those.
     """
     factor, flat = work.factor, 0
     for j in range(len(factor)):
+        work.diagonal[j] = factor[j, j]
+    for j in range(len(factor)):
         if work.stop[0]:
             return 1
-        pivot = factor[j, j]
-        for k in range(j):
-            pivot -= factor[j, k] * factor[j, k]
-        regular = work.pinned[j] == 0 and pivot > least_share * abs(factor[j, j]) + least_pivot
-        flat += work.pinned[j] == 0 and not regular
-        factor[j, j] = 1 / math.sqrt(pivot) if regular else 0.0 if work.pinned[j] else 1e6
-        for i in range(j + 1, len(factor)):
-            entry = factor[i, j]
-            for k in range(j):
-                entry -= factor[i, k] * factor[j, k]
-            factor[i, j] = entry * factor[j, j] if regular else 0.0
+        row = factor[j]
+        if work.pinned[j] == 0 and row[j] > least_share * abs(work.diagonal[j]) + least_pivot:
+            inverse = 1 / row[j]
+            for i in range(j + 1, len(factor)):
+                if row[i] != 0:  # conditions with coefficients of their own leave most entries zero
+                    add_row(factor[i], row, -row[i] * inverse, i)
+            row[j] = inverse
+        else:
+            flat += work.pinned[j] == 0
+            for i in range(j + 1, len(factor)):
+                row[i] = 0.0
+            row[j] = 0.0 if work.pinned[j] else 1e12
     return flat
 
 
 @compiled
 def solve(factor: np.ndarray, vector: np.ndarray) -> None:
-    for i in range(len(vector)):
-        entry = vector[i]
-        for k in range(i):
-            entry -= factor[i, k] * vector[k]
-        vector[i] = entry * factor[i, i]
-    for i in range(len(vector) - 1, -1, -1):
-        vector[i] *= factor[i, i]
-        for k in range(i):
-            vector[k] -= factor[i, k] * vector[i]
+    n = len(vector)
+    for k in range(n):
+        vector[k] = entry = vector[k] * factor[k, k]
+        for i in range(k + 1, n if entry != 0 else 0):
+            vector[i] -= factor[k, i] * entry
+    for k in range(n - 1, -1, -1):
+        entry = 0.0
+        for i in range(k + 1, n):
+            entry += factor[k, i] * vector[i]
+        vector[k] -= entry * factor[k, k]
+
+
+@compiled
+def _size(objective: Objective, x: np.ndarray, i: int) -> float:
+    return x[i] if objective.is_scale[i] else 1 + abs(x[i])
+
+
+@compiled
+def _is_near(objective: Objective, x: np.ndarray, other: np.ndarray, share: float) -> bool:
+    for i in range(len(x)):
+        is_across = objective.has_corner[i] and (x[i] < 0) != (other[i] < 0)
+        if is_across or not abs(x[i] - other[i]) <= share * _size(objective, x, i):
+            return False
+    return True
+
+
+@compiled
+def _peak_ahead(objective: Objective, work: ClimbWork, value: float) -> int:
+    """The known maximum at which the proposed step all but arrives, or −1."""
+    for k in range(len(work.peaks)):
+        peak = work.peaks[k]
+        if math.isnan(peak[-1]):
+            break
+        if 0 <= peak[-1] - value < 1 and _is_near(objective, work.trial.x, peak, _NEAR_PEAK):
+            return k
+    return -1
 
 
 @compiled
@@ -165,10 +208,11 @@ def _propose(objective: Objective, work: ClimbWork, damping: float) -> float:
     for attempt in range(5):
         for i in range(n):
             work.step[i] = score[i]
-            for j in range(n):
-                work.factor[i, j] = curvature[i, j]
-                work.step[i] -= curvature[i, j] * (target[j] - x[j]) * work.pinned[j]
-            size = x[i] if objective.is_scale[i] else 1 + abs(x[i])
+        for i in range(n):
+            copy(curvature[i], work.factor[i])
+            for j in range(n if work.pinned[i] and target[i] != x[i] else 0):
+                work.step[j] -= curvature[i, j] * (target[i] - x[i])
+            size = _size(objective, x, i)
             work.factor[i, i] += damping * abs(curvature[i, i]) + (damping + 1e-10) / (size * size)
         if factorise(work, 0.0, 0.0):
             return -1.0
@@ -193,7 +237,7 @@ def _propose(objective: Objective, work: ClimbWork, damping: float) -> float:
 
 
 @compiled
-def climb(objective: Objective, work: ClimbWork, kind: AnyInt, scoring_steps: AnyInt, steps: AnyInt) -> float:
+def climb(objective: Objective, work: ClimbWork, kind: int, scoring_steps: int, steps: int) -> float:
     """From `here.x` towards a local maximum, with that `kind` of curvature at first. Returns the value."""
     here, trial = work.here, work.trial
     value = evaluate(objective, work, here, kind)
@@ -206,6 +250,14 @@ def climb(objective: Objective, work: ClimbWork, kind: AnyInt, scoring_steps: An
         if decrement < 0:
             damping = max(damping * 10, 1e-9)
             continue
+        known = _peak_ahead(objective, work, value)
+        if known >= 0:
+            copy(work.peaks[known, :-1], here.x)
+            work.converged[0] = 1
+            return work.peaks[known, -1]
+        is_last = decrement < objective.precision**2 and _is_near(
+            objective, here.x, trial.x, objective.precision
+        )
         if iteration >= scoring_steps:
             kind = OBSERVED
         gain, halvings, crossing = -1.0, 0, False
@@ -220,15 +272,14 @@ def climb(objective: Objective, work: ClimbWork, kind: AnyInt, scoring_steps: An
                 trial.x[i] = here.x[i] + 0.4 ** min(halvings, 2) * (trial.x[i] - here.x[i])
         if halvings < _MOST_HALVINGS:
             value += gain
-            copy(trial.x, here.x)
-            copy(trial.score, here.score)
-            for i in range(len(here.x)):
-                copy(trial.curvature[i], here.curvature[i])
+            copy(trial.whole, here.whole)
         stalled = stalled + 1 if gain < _TOLERANCE / 10 else 0
-        is_level = decrement < _TOLERANCE and (stalled > 1 or not crossing)
+        tolerance = max(objective.precision**2 * is_last, _TOLERANCE)
+        is_level = decrement < tolerance and (stalled > 1 or not crossing)
         if is_level and halvings == 0 and damping > _LEAST_DAMPING:  # damping can hide a narrow valley
-            is_level = 0 <= _propose(objective, work, _LEAST_DAMPING) < _TOLERANCE
-        if is_level or stalled > 12:
+            is_level = 0 <= _propose(objective, work, _LEAST_DAMPING) < tolerance
+        is_hopeless = halvings == 0 and damping < 1e-3 and value + 10 * max(decrement, gain) < work.floor[0]
+        if is_level or is_hopeless or stalled > 12:
             work.converged[0] = 1
             break
         damping = (

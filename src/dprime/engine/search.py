@@ -13,6 +13,7 @@ FAR = 1e4  # a scale beyond this or its reciprocal has run away; so has any coef
 _SAME = 1e-6  # in log-likelihood
 _HOPELESS = 10.0  # a remote start this far below the best is given up
 _MOST_LEAPS = 60
+_FLAT = 1e-4  # in curvature
 
 
 class Search(NamedTuple):
@@ -23,6 +24,9 @@ class Search(NamedTuple):
     least_starts: int  # 0 stays at the first start, and only describes it
     remote: np.ndarray  # (starts, coefficients), tried last; NaN where a value is left open
     least_remote: int  # the rest of them are tried only where there is doubt
+    guess: (
+        np.ndarray
+    )  # (groups or 0, coefficients): a first start near each maximum. It halves the least starts
     profiles: int
     profile_drop: float  # in log-likelihood
 
@@ -47,7 +51,7 @@ def follow_valley(objective: Objective, work: ClimbWork, value: float, to_beat: 
             if leaping and latest[i] * earlier[i] > 0:
                 factor = min(max(latest[i] / earlier[i], 0.5), 2.0)
                 x[i] = min(max(x[i] * factor * factor, work.lower[i]), work.upper[i])
-        gain = climb(objective, work, np.int64(EXPECTED), np.int64(24), np.int64(32)) - value
+        gain = climb(objective, work, EXPECTED, 24, 32) - value
         if gain > 0:
             value += gain
             copy(latest, earlier)
@@ -59,7 +63,7 @@ def follow_valley(objective: Objective, work: ClimbWork, value: float, to_beat: 
             break
         leaping = gain > 0
     copy(latest, x)
-    return evaluate(objective, work, work.here, np.int64(SCORING))
+    return evaluate(objective, work, work.here, SCORING)
 
 
 @compiled
@@ -72,7 +76,7 @@ def climb_from(
         for i in range(len(start)):
             place = refuge[i] + share * (start[i] - refuge[i])
             work.here.x[i] = min(max(place, work.lower[i]), work.upper[i])
-        value = climb(objective, work, np.int64(SCORING), np.int64(12), np.int64(40))
+        value = climb(objective, work, SCORING, 12, 40)
         share /= 3
     if work.converged[0] or value == -math.inf:
         return value
@@ -103,7 +107,9 @@ def climb_from_remote(
         start[i] = 0.0 if not objective.is_scale[i] else x[i]
         if not math.isnan(place[i]):
             work.lower[i] = work.upper[i] = min(max(place[i], lower[i]), upper[i])
-    value = climb_from(objective, work, x, start, to_beat - _HOPELESS)
+    work.floor[0] = to_beat - _HOPELESS
+    value = climb_from(objective, work, x, start, work.floor[0])
+    work.floor[0] = -math.inf
     copy(lower, work.lower)
     copy(upper, work.upper)
     copy(work.here.x, start)
@@ -111,24 +117,45 @@ def climb_from_remote(
 
 
 @compiled
-def best_of_starts(objective: Objective, search: Search, work: ClimbWork, x: np.ndarray) -> float:
+def _note_peak(work: ClimbWork, value: float) -> None:
+    """So that later climbs can stop short of it. From beside a flat one they may still get higher."""
+    for i in range(len(work.lower)):
+        if work.lower[i] < work.upper[i] and abs(work.here.curvature[i, i]) < _FLAT:
+            return
+    for peak in work.peaks:
+        if math.isnan(peak[-1]):
+            copy(work.here.x, peak)
+            peak[-1] = value
+        if peak[-1] == value:
+            break
+
+
+@compiled
+def best_of_starts(objective: Objective, search: Search, group: int, work: ClimbWork, x: np.ndarray) -> float:
     """Sets `x`, and `work.converged` for it."""
-    best, wanted, converged, near = -math.inf, search.least_starts, 0, len(search.starts)
-    for start in range(near + len(search.remote) if wanted else 0):
+    first, near = -1 if len(search.guess) else 0, len(search.starts)
+    least = max(search.least_starts // 2, 1) if first else search.least_starts
+    best, wanted, converged, is_doubtful = -math.inf, least, 0, False
+    for start in range(first, near + len(search.remote) if least else 0):
         if best > -1e-9 or objective.stop[0]:  # nothing beats a perfect fit
             break
-        if start < wanted:
-            value = climb_from(objective, work, search.starts[start], search.starts[0], best)
-            if start > 0 and not abs(value - best) < _SAME:
-                wanted = near
+        if start < min(first + wanted, near):
+            place = search.guess[group] if start < 0 else search.starts[start]
+            value = climb_from(objective, work, place, search.starts[0], best)
+            if start > first and not abs(value - best) < _SAME:
+                wanted, is_doubtful = near + 1, True
             elif _is_extreme(objective, work):
-                wanted = max(wanted, 2 * search.least_starts)
-        elif start >= near and (start - near < search.least_remote or wanted > search.least_starts):
+                wanted, is_doubtful = max(wanted, 2 * least), is_doubtful or not first
+        elif start >= near and (start - near < search.least_remote or is_doubtful):
             value = climb_from_remote(objective, work, search.remote[start - near], search.starts[0], best)
         else:
             continue
-        if start == 0 or value > best + 1e-9 or (value > best - 1e-9 and not converged):
+        if work.converged[0] and value > -math.inf:
+            _note_peak(work, value)
+        if start == first or value > best + 1e-9 or (value > best - 1e-9 and not converged):
             best, converged = value, work.converged[0]
             copy(work.here.x, x)
+    for peak in work.peaks:
+        peak[-1] = math.nan
     work.converged[0] = converged
     return best

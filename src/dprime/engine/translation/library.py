@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from dprime.engine import loops
+from dprime.engine import lanes, loops
 from dprime.engine.machine import C_LIBRARY
+from dprime.engine.translation import vectors
 from dprime.engine.translation.instructions import ZERO, Instructions
 from dprime.engine.translation.values import (
     BOOLEAN,
@@ -70,6 +71,8 @@ def call(code: Instructions, function: Any, arguments: list[Value]) -> Value:
         return code.compare(operator, _absolute(code, first), constant(math.inf))
     if function is math.copysign:
         return code.call("llvm.copysign.f64", DOUBLE, *arguments)
+    if function is lanes.add_vector:
+        return vectors.add_vector(code, *arguments)
     if function is loops.call_kernel:
         code.do(_by_address(code, "void", *arguments))
         return constant(None)

@@ -73,8 +73,10 @@ class Problem:
             sizes.sum()
         )
 
-    def with_counts(self, groups: np.ndarray, counts: np.ndarray) -> tuple[Objective, Search]:
-        """These groups' designs with other counts, which need not be whole."""
+    def with_counts(
+        self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None
+    ) -> tuple[Objective, Search]:
+        """These groups' designs with other counts, which need not be whole, and any `Search.guess`."""
         cells, trees = self.cells_of(groups), self.specification.model.definition.tree_of_category
         objective = self.objective._replace(
             cells=make_cells(self.kernel, len(self.blocks), counts, trees),
@@ -85,11 +87,12 @@ class Problem:
             first_cell=np.append(0, np.cumsum(np.diff(self.search.first_cell)[groups])),
             lower=self.search.lower[groups],
             upper=self.search.upper[groups],
+            guess=self.search.guess[:0] if guess is None else guess,
         )
 
-    def repeated(self, groups: np.ndarray, counts: np.ndarray) -> "Problem":
+    def repeated(self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None) -> "Problem":
         """`with_counts` as a whole problem. Copying the design keeps its contrasts and centring."""
-        cells, (objective, search) = self.cells_of(groups), self.with_counts(groups, counts)
+        cells, (objective, search) = self.cells_of(groups), self.with_counts(groups, counts, guess)
         fixed = tuple(replace(block.fixed, codes=block.fixed.codes[cells]) for block in self.blocks)
         return replace(
             self,
@@ -163,8 +166,10 @@ def prepare(
     coefficients, weights = zip((none, none), *map(_terms, blocks), strict=True)
     objective = Objective(
         cells=make_cells(kernel, len(blocks), table.counts, definition.tree_of_category),
-        parameter=np.repeat(np.arange(-1, len(blocks)), [weight.shape[1] for weight in weights]),
-        coefficient=np.ascontiguousarray(np.hstack(coefficients), np.int64),
+        parameter=np.repeat(np.arange(-1, len(blocks)), [weight.shape[1] for weight in weights]).astype(
+            np.uint32
+        ),
+        coefficient=np.ascontiguousarray(np.hstack(coefficients), np.uint32),
         weight=np.ascontiguousarray(np.hstack(weights), float),
         is_scale=is_scale,
         has_corner=has_corner,
@@ -186,6 +191,7 @@ def prepare(
         remote=np.vstack([declared, remote_starts(blocks, extremes)]),
         # One condition's ratings show a scale plainly; several conditions can hide an extreme one.
         least_remote=len(declared) + len(extremes) * (len(group) > groups),
+        guess=np.empty((0, size)),
         profiles=NO_PROFILES,
         profile_drop=0.0,
     )
