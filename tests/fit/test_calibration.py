@@ -46,7 +46,7 @@ def test_one_ample_table_keeps_its_chi_square():
 
 
 def test_nothing_is_simulated_until_a_p_is_read(monkeypatch):
-    monkeypatch.setattr("dprime.inference.ml.calibration.draw_counts", None)
+    monkeypatch.setattr("dprime.inference.ml.calibration.maximise", None)
     comparison = dp.compare(["evsd", "uvsd"], small_tables(1, 10), by="participant")
     for holder in (comparison.fits[0], comparison.tests[0]):
         with pytest.raises(TypeError):

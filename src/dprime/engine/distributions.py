@@ -20,12 +20,12 @@ from dprime.engine.expression import (
 Curve = Callable[[Expr], Expr]
 
 # Mills' ratio, (1 − Φ(x))/φ(x) for x ≥ 0: a least-squares rational fit with relative error under 1e-15.
-_MILLS_NUMERATOR = (
+MILLS_NUMERATOR = (
     1.2533141373155003, 2.008296370779777, 1.5862090020363517, 0.7956531482091066, 0.27695558476424065,
     0.06915726767552428, 0.012397773394075481, 0.0015456342900114954, 0.0001227387819615602,
     4.816516676022002e-06,
 )  # fmt: skip
-_MILLS_DENOMINATOR = (
+MILLS_DENOMINATOR = (
     1.0, 2.4002732285644353, 2.6807526237128316, 1.8395953984690165, 0.8617673568650129, 0.28910787923641607,
     0.0706932689598053, 0.012520512175697355, 0.0015504508066896835, 0.00012273878196155486,
     4.816516676022004e-06,
@@ -106,7 +106,7 @@ def _log_normal_density(x: Expr) -> Expr:
 
 def mills_ratio(x: Expr) -> Expr:
     x = minimum(x, 1e25)
-    return polynomial(x, _MILLS_NUMERATOR) / polynomial(x, _MILLS_DENOMINATOR)
+    return polynomial(x, MILLS_NUMERATOR) / polynomial(x, MILLS_DENOMINATOR)
 
 
 def _single_mills_ratio(x: Expr) -> Expr:

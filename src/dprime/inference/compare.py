@@ -174,8 +174,9 @@ def fitted_alike(
                 table=table,
                 level=level,
                 independent_trials=independent_trials,
+                seed=seed,
             )
-        fitted.append(replace(fits, seed=seed))
+        fitted.append(fits if fits.seed == seed else replace(fits, seed=seed))
         if not _same_counts(fitted[0], fits):
             raise InputError(
                 f"{entries[0].name} and {entry.name} are fitted to different counts, so their likelihoods "
@@ -204,5 +205,5 @@ def _compared(
 ) -> Comparison:
     names = tuple(entry.name for entry in entries)
     tests = tuple(likelihood_ratio(pair, names, fits) for pair in pairs)
-    penalties = () if fia_seed is None else [complexity(f.problem(), f.n_parameters, fia_seed) for f in fits]
+    penalties = () if fia_seed is None else [complexity(f.problem, f.n_parameters, fia_seed) for f in fits]
     return Comparison(names, fits, tests, tuple(penalties), effective_parameters(fits))

@@ -79,6 +79,7 @@ def fit_table(
     intervals: str = "auto",
     level: float = 0.95,
     independent_trials: bool = False,
+    seed: int = SEED,
 ) -> Fits:
     """`fit` once its input is checked.
 
@@ -97,7 +98,7 @@ def fit_table(
     shares = np.divide(counts, trials, out=np.ones_like(counts), where=counts > 0)
     saturated = problem.per_group((counts * np.log(shares)).sum(axis=1))
 
-    return Fits(
+    fits = Fits(
         specification=specification,
         data=data,
         by=tuple(by),
@@ -116,6 +117,9 @@ def fit_table(
         level=level,
         seconds=stopwatch.seconds("fit"),
         pooled_over=units if clusters and len(clusters.pooled) else (),
-        seed=None if held else SEED,
+        seed=None if held else seed,
         dispersion=solution.dispersion,
     )
+    # Fits that are loaded or copied work these out again.
+    vars(fits).update({"problem": problem, "maxima": found} | ({"clusters": clusters} if clusters else {}))
+    return fits

@@ -108,7 +108,8 @@ def bootstrap(
     allows_for_people = bool(fits.pooled_over) and kind not in ("parametric", "trials")
     kind, participants = _source(fits, kind)
     probabilities = tuple(a.shared(own.probabilities) for a, own in zip(analyses, rivals, strict=True))
-    job = _Bootstrapping(analyses, fits.table.counts, probabilities, kind, participants)
+    coefficients = tuple(own.maxima.x for own in rivals)
+    job = _Bootstrapping(analyses, fits.table.counts, probabilities, coefficients, kind, participants)
     bounds = ranges(fits.model, fits.estimates.names)
     summed = {statistic: np.zeros(running.replicates) for statistic in observed}
     drift = dict.fromkeys(observed, 0.0)
@@ -191,6 +192,7 @@ class _Bootstrapping(Job):
     analyses: tuple[Analysis, ...]  # the model, and any null hypothesis
     counts: np.ndarray
     probabilities: tuple[np.ndarray, ...]  # as each was fitted
+    coefficients: tuple[np.ndarray, ...]
     kind: str
     participants: Participants | None
 
@@ -210,16 +212,23 @@ class _Bootstrapping(Job):
         tests = [("g2", Statistic(model), Purpose.RESPONSES)]
         tests += [("ratio", Statistic(null, model), Purpose.NULL_RESPONSES) for null in self.analyses[1:]]
         tallies = np.zeros((len(groups), len(STATUSES)), np.int8)
-        for (name, statistic, purpose), fitted in zip(tests, self.probabilities, strict=True):
-            found.append(values := statistic.simulated(replicates, purpose, fitted[cells], observed, groups))
+        for (name, statistic, purpose), fitted, x in zip(
+            tests, self.probabilities, self.coefficients, strict=True
+        ):
+            values = statistic.simulated(replicates, purpose, fitted[cells], observed, groups, x[groups])
+            found.append(values)
             arrays[name] = values.statistic
             tallies += values.tallies
             if self.series > 1:
-                arrays[f"{name}_fall"], further = statistic.drift(replicates, values, observed, groups)
+                arrays[f"{name}_fall"], further = statistic.drift(
+                    replicates, purpose, values, observed, groups
+                )
                 tallies += further
         refits = found[0].refits
         if self.kind != "parametric":
-            refits = model.refit(groups, self._resampled(replicates, observed))
+            refits = model.refit(
+                groups, self._resampled(replicates, observed), guess=self.coefficients[0][groups]
+            )
             tallies += tallies_by_row(refits.status[:, None])
         ran_away = np.isnan(refits.value) & ~np.isin(refits.status, _NO_SIDE)[:, None]
         side = np.where(ran_away, _side(model, refits.reached), 0).astype(np.int8)

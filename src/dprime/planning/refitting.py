@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,10 +10,12 @@ import pandas as pd
 
 from dprime.data.dataset import Data
 from dprime.data.trials import Table
+from dprime.engine.counts import counts_from
 from dprime.errors import InputError
 from dprime.formulas.specification import Specification, specify
 from dprime.inference.comparison.ratios import matching
 from dprime.inference.fits import Fits
+from dprime.inference.ml.calibration import TIE_PRECISION
 from dprime.inference.ml.clusters import Clusters, UnitCounts
 from dprime.inference.ml.estimates import parameter_quantities
 from dprime.inference.ml.problem import Problem, prepare
@@ -23,6 +25,7 @@ from dprime.models.model import Model
 from dprime.models.multinomial import tree_totals
 from dprime.planning.execution.jobs import digest
 from dprime.planning.execution.seeds import Purpose, Replicates
+from dprime.planning.resampling import uniforms
 from dprime.planning.studies.keys import base_name
 
 _preparing = threading.Lock()
@@ -41,6 +44,7 @@ class Refits:
     lower: np.ndarray
     upper: np.ndarray
     probabilities: np.ndarray  # one row for each cell
+    coefficients: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +123,8 @@ class Analysis:
         definition, sizes = self.model.definition, np.diff(self.problem.search.first_cell)[groups]
         sizes = sizes.reshape(len(replicates), -1).sum(axis=1)
         trials = tree_totals(definition, self.own(like))
-        return self.shared(replicates.counts(purpose, definition, self.own(weights), trials, sizes))
+        noise = uniforms(replicates, purpose, sizes * weights.shape[1]).reshape(weights.shape)
+        return self.shared(counts_from(noise, trials, self.own(weights), definition.tree_of_category))
 
     def every_group(self, data_sets: int) -> np.ndarray:
         return np.tile(np.arange(self.groups), data_sets)
@@ -136,12 +141,16 @@ class Analysis:
         counts: np.ndarray,
         level: float | None = None,
         units: Sequence[UnitCounts] = (),
+        guess: np.ndarray | None = None,
     ) -> Refits:
         """A fit for each entry of `groups`, to the counts of one group's cells after another.
 
         With a `level`, the intervals are those `fit` gives by default for sums over these `units`.
+        A `guess` has the coefficients of each fit to the table that these were drawn from.
         """
-        problem = self.problem.repeated(groups, self.own(counts))
+        problem = self.problem.repeated(groups, self.own(counts), guess)
+        if guess is not None:
+            problem = replace(problem, objective=problem.objective._replace(precision=TIE_PRECISION))
         clusters = Clusters(problem, tuple(units)) if units else None
         solved = solve(
             problem, "auto" if level else "wald", level or 0.95, thresholds=False, clusters=clusters
@@ -157,7 +166,7 @@ class Analysis:
             limits[:, places] = np.where(estimates.profiled & np.isnan(own), open_end, own)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, solved.verdicts.status), np.int8)
         probabilities = self.shared(found.probabilities)
-        return Refits(status, found.g2, solved.rank, value, reached, lower, upper, probabilities)
+        return Refits(status, found.g2, solved.rank, value, reached, lower, upper, probabilities, found.x)
 
 
 def analyses_of(rivals: Sequence[Fits]) -> tuple[Analysis, ...]:

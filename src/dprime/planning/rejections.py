@@ -56,13 +56,13 @@ class RatioTesting(Testing):
         real = statistic.of(groups, counts)
         arrays = {"ratio": real.statistic, "tallies": real.tallies}
         if not self.critical:
-            weights = real.refits.probabilities
-            null = statistic.of(
-                groups, self.null.redraw(replicates, Purpose.NULL_RESPONSES, weights, counts, groups)
+            fitted, purpose = real.refits, Purpose.NULL_RESPONSES
+            null = statistic.simulated(
+                replicates, purpose, fitted.probabilities, counts, groups, fitted.coefficients
             )
             arrays |= {"null_ratio": null.statistic, "tallies": real.tallies + null.tallies}
             if self.full.groups > 1:
-                arrays["fall"], further = statistic.drift(replicates, null, counts, groups)
+                arrays["fall"], further = statistic.drift(replicates, purpose, null, counts, groups)
                 arrays["tallies"] += further
         return {name: part.reshape(size, -1, *part.shape[1:]).sum(axis=1) for name, part in arrays.items()}
 

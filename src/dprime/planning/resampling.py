@@ -1,4 +1,4 @@
-"""Resampling whole participants."""
+"""The randomness of the bootstrap: numbers for drawing tables, and resampling whole participants."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,25 @@ from dprime.inference.conditions import combinations
 from dprime.inference.fits import Fits
 from dprime.inference.ml.clusters import Clusters, UnitCounts, pooled_columns
 from dprime.planning.execution.seeds import Purpose, Replicates
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _split_mix(state: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """The output of SplitMix64 (Steele, Lea & Flood, 2014) so many steps on."""
+    bits = state + (steps + 1).astype(np.uint64) * _GOLDEN
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def uniforms(replicates: Replicates, purpose: Purpose, sizes: np.ndarray) -> np.ndarray:
+    """So many for each replicate in turn. Setting up its generator would cost more than fitting its table."""
+    key = np.random.SeedSequence([replicates.seed, purpose]).generate_state(1, np.uint64)
+    states = _split_mix(_split_mix(key, replicates.series), replicates.number)
+    steps = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return (_split_mix(np.repeat(states, sizes), steps) >> np.uint64(11)) * 2.0**-53
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +40,7 @@ class Participants:
         data, cells = fits.data, fits.table.cells
         if not (people := pooled_columns(data, list(cells))[:1]) or data.rows[people[0]].hasnans:
             return None
-        clusters = Clusters.of(fits.problem(), data, people)
+        clusters = Clusters.of(fits.problem, data, people)
         if len(clusters.pooled) < len(fits):
             return None
         (rows,) = clusters.rows

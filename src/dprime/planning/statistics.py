@@ -12,7 +12,7 @@ from dprime.planning.hypotheses import ratio
 from dprime.planning.refitting import Analysis, Refits
 from dprime.planning.results.tallies import tallies_by_row
 
-_TWICE_SIMULATED = 100  # replicates; the error of their mean then adds a twentieth to a statistic's variance
+_TWICE_SIMULATED = 100  # replicates; the error of their mean is then slight beside a statistic's variance
 
 
 class SimulatedStatistics(NamedTuple):
@@ -30,8 +30,10 @@ class Statistic:
     model: Analysis
     larger: Analysis | None = None
 
-    def of(self, groups: np.ndarray, counts: np.ndarray) -> SimulatedStatistics:
-        own = self.model.refit(groups, counts)
+    def of(
+        self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None
+    ) -> SimulatedStatistics:
+        own = self.model.refit(groups, counts, guess=guess)
         if self.larger is None:
             return SimulatedStatistics(own.g2, tallies_by_row(own.status[:, None]), own)
         other = self.larger.refit(groups, counts)
@@ -46,22 +48,31 @@ class Statistic:
         weights: np.ndarray,
         like: np.ndarray,
         groups: np.ndarray,
+        truth: np.ndarray,
     ) -> SimulatedStatistics:
-        """In the tables of `Analysis.redraw`."""
-        return self.of(groups, self.model.redraw(replicates, purpose, weights, like, groups))
+        """In the tables of `Analysis.redraw`, whose weights come from the model's coefficients `truth`."""
+        return self.of(groups, self.model.redraw(replicates, purpose, weights, like, groups), truth)
 
     def drift(
-        self, replicates: Replicates, first: SimulatedStatistics, like: np.ndarray, groups: np.ndarray
+        self,
+        replicates: Replicates,
+        purpose: Purpose,
+        first: SimulatedStatistics,
+        like: np.ndarray,
+        groups: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The `calibration.falls` of the first replicates, and their tallies. Both are 0 in later ones."""
+        """The `calibration.falls` of the first replicates, and their tallies. Both are 0 in later ones.
+
+        Pairs of replicates swap their first steps' numbers, so most of the noise cancels in the mean fall.
+        """
         early = replicates.number < _TWICE_SIMULATED
         rows = early.repeat(len(groups) // len(replicates))
         fall, tallies = np.zeros(len(groups)), np.zeros((len(groups), len(STATUSES)), first.tallies.dtype)
         if early.any():
             cells = rows.repeat(np.diff(self.model.problem.search.first_cell)[groups])
-            some = Replicates(replicates.seed, replicates.series[early], replicates.number[early])
-            weights = first.refits.probabilities[cells]
-            second = self.simulated(some, Purpose.SECOND_STEP, weights, like[cells], groups[rows])
+            some = Replicates(replicates.seed, replicates.series[early], replicates.number[early] ^ 1)
+            weights, truth = first.refits.probabilities[cells], first.refits.coefficients[rows]
+            second = self.simulated(some, purpose, weights, like[cells], groups[rows], truth)
             fall[rows] = calibration.falls(first.statistic[rows], second.statistic)
             tallies[rows] = second.tallies
         return fall, tallies

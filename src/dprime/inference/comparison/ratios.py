@@ -129,7 +129,7 @@ def _mixtures(pair: NestedPair, smaller: Fits, problem: Problem) -> Iterator[np.
 
 def _bases(fits: Fits, order: np.ndarray, groups: np.ndarray, *, leaves_bounds: bool) -> Iterator[np.ndarray]:
     """The tangent of each of these groups, with the categories in this order."""
-    problem = fits.problem()
+    problem = fits.problem
     for group in groups:
         basis = tangent(problem, fits.maxima, group, leaves_bounds=leaves_bounds).basis
         yield basis[np.arange(len(basis)).reshape(-1, len(order))[:, order].ravel()]
@@ -143,7 +143,7 @@ def adjusted_ratio(
     if larger.dispersion is not None:
         statistic = statistic / larger.dispersion
     if larger.pooled_over:
-        clusters = larger.clusters()
+        clusters = larger.clusters
         groups = clusters.pooled[np.isfinite(statistic[clusters.pooled])]
         for group, inner in zip(
             groups.tolist(), _bases(smaller, order, groups, leaves_bounds=False), strict=True
@@ -165,7 +165,7 @@ def effective_parameters(rivals: Sequence[Fits]) -> np.ndarray | None:
     found = np.array([fits.n_parameters for fits in rivals], float)
     excess = np.ones(len(best))
     if best.dispersion is not None:  # without what it adds for being uncertain, which belongs to a test
-        excess = np.clip(dispersion_of(best.problem(), best.maxima, best.data).variance, 1, best.dispersion)
+        excess = np.clip(dispersion_of(best.problem, best.maxima, best.data).variance, 1, best.dispersion)
     found *= excess
     if not best.pooled_over:
         return found if (excess > 1).any() else None
@@ -173,7 +173,7 @@ def effective_parameters(rivals: Sequence[Fits]) -> np.ndarray | None:
         source, order = best, matching(fits, best)
         if order is None:
             source, order = fits, np.arange(len(fits.data.categories))
-        clusters = source.clusters()
+        clusters = source.clusters
         groups = clusters.pooled[np.isfinite(fits.g2 + source.g2)[clusters.pooled]]
         for group, basis in zip(groups, _bases(fits, order, groups, leaves_bounds=True), strict=True):
             own = tangent(clusters.problem, source.maxima, group).basis
@@ -200,7 +200,7 @@ def _asymptotic(
 
 def likelihood_ratio(pair: NestedPair, names: Sequence[str], fits: Sequence[Fits]) -> LikelihoodRatio:
     smaller, larger = fits[pair.smaller], fits[pair.larger]
-    failed, problem = smaller.failed | larger.failed, larger.problem()
+    failed, problem = smaller.failed | larger.failed, larger.problem
     with np.errstate(invalid="ignore"):
         statistic = np.where(failed, np.nan, np.maximum(smaller.g2 - larger.g2, 0))
     df = larger.n_parameters - smaller.n_parameters
@@ -213,7 +213,7 @@ def likelihood_ratio(pair: NestedPair, names: Sequence[str], fits: Sequence[Fits
     can_simulate = larger.can_simulate
     rough = np.flatnonzero(is_rough(shift, df) & np.isfinite(each) & can_simulate)
     is_sum_rough = can_simulate and np.isfinite(total) and is_rough(shift.sum(), df.sum())
-    null = Null(smaller.problem, smaller.probabilities, smaller.seed, larger.problem, pair.order)
+    null = Null(smaller, smaller.seed, larger, pair.order)
     of_each = partial(null.p, each, df, rough, p)
     of_sum = partial(null.summed_p, total, df) if is_sum_rough else summed_p
     notes = tuple(_notes(pair, larger, failed, is_simulated=bool(len(rough) or is_sum_rough)))

@@ -1,13 +1,15 @@
 """The p of G², or of a likelihood ratio, by simulation where χ² does not hold."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from dprime.engine.counts import counts_from
 from dprime.engine.likelihood import VANISHED
-from dprime.engine.maximise import maximise
+from dprime.engine.maximise import NO_ERRORS, Maxima, maximise
 from dprime.inference.ml.chi_square import upper_tail
 from dprime.inference.ml.problem import Problem
 from dprime.models.multinomial import draw_counts, tree_totals
@@ -15,13 +17,17 @@ from dprime.models.multinomial import draw_counts, tree_totals
 SEED = 0
 MAX_PARAMETERS = 200  # larger fits take too long to be repeated unasked
 TIE = 1e-6  # two values of G² this close are equal, within the precision of a fit
+TIE_PRECISION = 1e-3  # of a climb, for that
+_SUM_PRECISION = 0.03  # it leaves about 0.0001 in each G²
 _TOLERATED = 0.1  # SDs by which a statistic's mean may be off; a test at 5% then rejects about 6%
 _WORK = 8000  # cells × their cost, where a cell of the simplest models costs 1
 _REPLICATES = (400, 1999)
 _LARGE = 30  # degrees of freedom, beyond which one table is as a sum of many
-_ENOUGH = 32  # replicates of a sum
+_MOST = 32  # replicates of a sum
+_ENOUGH_TABLES = 256  # to know a sum's variance
+_SMALL_ERROR = 0.1  # the variance of a sum's simulated mean, over that of the sum
 _DRIFT = 1.5
-_STARTS = 4
+_LOSS = 0.02  # of G² in the average fit, which a shorter search may miss
 _SETTLED = 0.001  # a p below this is printed as such
 
 
@@ -50,57 +56,102 @@ def drift(fall: np.ndarray) -> float:
     return _DRIFT * float(fall.mean())
 
 
+class Fitted(Protocol):
+    @property
+    def problem(self) -> Problem: ...
+
+    @property
+    def maxima(self) -> Maxima: ...
+
+
+class _Step(NamedTuple):
+    statistic: np.ndarray
+    fitted: Maxima  # by the null hypothesis
+
+
+def _refit(
+    problem: Problem,
+    groups: np.ndarray,
+    counts: np.ndarray,
+    starts: int,
+    precision: float,
+    guess: np.ndarray | None = None,
+) -> Maxima:
+    """From so many of the usual starts. With more than their least number, it is the usual search."""
+    objective, search = problem.with_counts(groups, counts, guess)
+    if starts <= search.least_starts:
+        search = search._replace(starts=search.starts[:starts], least_starts=starts, remote=search.remote[:0])
+    return maximise(objective._replace(precision=precision), search._replace(profiles=NO_ERRORS))
+
+
+def _few_starts(problem: Problem) -> int:
+    """The usual number is meant for any table, and simulated ones lie near the model."""
+    return math.ceil(problem.search.least_starts / 4)
+
+
 @dataclass(frozen=True, eq=False)
-class _Simulator:
-    problem: Problem
-    probabilities: np.ndarray
-    larger: Problem | None
-    order: np.ndarray | None
+class Null:
+    """A fitted model as the null hypothesis, against the saturated model or a larger one."""
 
-    def _step(
-        self, groups: np.ndarray, probabilities: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The statistic in a table drawn for each of these groups, and the null's fit to it."""
-        problem, cells = self.problem, self.problem.cells_of(groups)
-        definition = problem.specification.model.definition
-        trials = tree_totals(definition, problem.table.counts[cells])
-        counts = draw_counts(rng, trials, probabilities, definition.tree_of_category)
-        objective, search = problem.with_counts(groups, counts)
-        # A maximum of the null that is missed only raises the simulated statistic, and with it p.
-        least = min(search.least_starts, _STARTS)
-        found = maximise(objective, search._replace(starts=search.starts[:_STARTS], least_starts=least))
+    smaller: Fitted
+    seed: int | None
+    larger: Fitted | None = None
+    order: np.ndarray | None = None  # the null's category for each of the larger's
+
+    @cached_property
+    def _shortened(self) -> tuple[int, float]:
+        """How many starts all but reach the larger model's maxima in the real tables, and the G² missed."""
         if self.larger is None:
-            return found.g2, found.probabilities
-        rest = maximise(*self.larger.with_counts(groups, counts[:, self.order])).g2
-        return np.maximum(found.g2 - rest, 0), found.probabilities
+            return 0, 0.0
+        problem, least = self.larger.problem, self.larger.maxima.g2
+        groups, starts = np.arange(len(least)), _few_starts(problem)
+        while starts <= problem.search.least_starts:
+            missed = falls(_refit(problem, groups, problem.table.counts, starts, _SUM_PRECISION).g2, least)
+            if missed.mean() < _LOSS:
+                return starts, missed.sum()
+            starts *= 2
+        return starts, 0.0
 
-    def _first_step(self, groups: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        return self._step(groups, self.probabilities[self.problem.cells_of(groups)], rng)
+    def _step(self, groups: np.ndarray, counts: np.ndarray, truth: np.ndarray, precision: float) -> _Step:
+        """A maximum of the null that is missed only raises the simulated statistic, and with it p."""
+        problem = self.smaller.problem
+        found = _refit(problem, groups, counts, _few_starts(problem), precision, truth)
+        if self.larger is None:
+            return _Step(found.g2, found)
+        rest = _refit(self.larger.problem, groups, counts[:, self.order], self._shortened[0], precision)
+        return _Step(np.maximum(found.g2 - rest.g2, 0), found)
+
+    def _sources(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:
+        """The trials and the fitted probabilities of these groups' cells, and each category's tree."""
+        problem = self.smaller.problem
+        cells, definition = problem.cells_of(groups), problem.specification.model.definition
+        trials = tree_totals(definition, problem.table.counts)
+        return trials[cells], self.smaller.maxima.probabilities[cells], definition.tree_of_category
 
     def _cost(self, groups: np.ndarray) -> float:
         """Of one replicate."""
-        models = [one for one in (self.problem, self.larger) if one]
-        effort = sum(
-            max(one.search.least_starts / 2, 1) * max(one.search.lower.shape[1] / 10, 1) for one in models
-        )
-        return effort * len(self.problem.cells_of(groups))
+        searches = [one.problem.search for one in (self.smaller, self.larger) if one]
+        effort = sum(max(one.least_starts / 2, 1) * max(one.lower.shape[1] / 10, 1) for one in searches)
+        return effort * len(self.smaller.problem.cells_of(groups))
 
-    def p(self, groups: np.ndarray, statistic: np.ndarray, df: np.ndarray, seed: int | None) -> np.ndarray:
-        """For each of these groups.
+    def _ranked(self, groups: np.ndarray, statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
+        """The p of each of these groups.
 
         They share their replicates: each χ² tail is ranked among the χ² tails of all the simulated tables.
         So many tables cost no more than one, for which this is the parametric bootstrap.
         """
         if len(groups) == 1 and df[0] > _LARGE:
-            return np.array([self.summed_p(groups, statistic[0], seed)])
+            return np.array([self._of_sum(groups, statistic[0])])
         tables = np.clip(_WORK * len(groups) / self._cost(groups), *_REPLICATES)
         replicates, df = math.ceil(tables / len(groups)), np.maximum(df, 1)
-        simulated = self._first_step(np.tile(groups, replicates), np.random.default_rng(seed))[0]
+        tiled = np.tile(groups, replicates)
+        counts = draw_counts(np.random.default_rng(self.seed), *self._sources(tiled))
+        simulated = self._step(tiled, counts, self.smaller.maxima.x[tiled], TIE_PRECISION).statistic
         tails = np.sort(np.nan_to_num(upper_tail(simulated, np.tile(df, replicates))))
         as_large = np.searchsorted(tails, upper_tail(np.maximum(statistic - TIE, 0), df), side="right")
         return np.where(np.isnan(statistic), np.nan, (1 + as_large) / (1 + len(tails)))
 
-    def summed_p(self, groups: np.ndarray, statistic: float, seed: int | None) -> float:
+    def _of_sum(self, groups: np.ndarray, statistic: float) -> float:
         """From a scaled χ² with the simulated sum's mean and variance, which includes the simulation's error.
 
         Replicates are added only while they could change the conclusion.
@@ -112,54 +163,46 @@ class _Simulator:
 
         if statistic < TIE:
             return 1.0
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(self.seed)
         first, second = np.empty((2, 0, len(groups)))
-        more = int(np.clip(_WORK / 8 / self._cost(groups), max(2, _ENOUGH // len(groups)), 200))
+        more = int(np.clip(_WORK / 8 / self._cost(groups), max(2, _MOST // len(groups)), 200))
         while True:
             tiled = np.tile(groups, more)
-            own, fitted = self._first_step(tiled, rng)
+            trials, probabilities, trees = self._sources(tiled)
+            uniforms = rng.random(probabilities.shape)
+            counts = counts_from(uniforms, trials, probabilities, trees)
+            own, fitted = self._step(tiled, counts, self.smaller.maxima.x[tiled], _SUM_PRECISION)
             first = np.vstack([first, own.reshape(more, -1)])
             mean, variance = max(first.sum(axis=1).mean(), TIE), first.var(axis=0, ddof=1).sum() + TIE**2
             if (bound := tail(2 * mean, 4 * variance)) < _SETTLED**3:  # even if the drift doubled the sum
                 return bound
-            second = np.vstack([second, self._step(tiled, fitted, rng)[0].reshape(more, -1)])
-            fall, more = falls(first, second), len(first)
-            shift, error = drift(fall.sum(axis=1)), (first + _DRIFT * fall).var(axis=0, ddof=1).sum() / more
+            # Each table's second step comes from the next replicate's fit, with its own first step's noise.
+            # So most of that noise cancels in the fall.
+            truth = np.roll(fitted.x, -len(groups), axis=0)
+            probabilities = np.roll(fitted.probabilities, -len(trials) // more, axis=0)
+            counts = counts_from(uniforms, trials, probabilities, trees)
+            again = self._step(tiled, counts, truth, _SUM_PRECISION).statistic
+            second = np.vstack([second, again.reshape(more, -1)])
+            fall, done = falls(first, second), len(first)
+            shift, error = drift(fall.sum(axis=1)), (first + _DRIFT * fall).var(axis=0, ddof=1).sum() / done
             mean = max(mean + shift, TIE)
             p = tail(mean, variance + error + (shift / 3) ** 2)
             is_plain = statistic - mean < math.sqrt(variance) - 2 * math.sqrt(error)
-            if more >= _ENOUGH or is_plain or p < _SETTLED:
+            needed = max(done * error / (_SMALL_ERROR * variance), _ENOUGH_TABLES / len(groups))
+            if done >= min(needed, _MOST) or is_plain or p < _SETTLED:
                 return p
-
-
-@dataclass(frozen=True, eq=False)
-class Null:
-    """A fitted model as the null hypothesis, against the saturated model or a larger one.
-
-    Problems hold machine code, so they are made only when a p is asked for, and not kept.
-    """
-
-    problem: Callable[[], Problem]
-    probabilities: np.ndarray
-    seed: int | None
-    larger: Callable[[], Problem] | None = None
-    order: np.ndarray | None = None  # the null's category for each of the larger's
-
-    def _simulator(self) -> _Simulator:
-        return _Simulator(
-            self.problem(), self.probabilities, self.larger() if self.larger else None, self.order
-        )
+            more = max(min(math.ceil(min(needed, _MOST)) - done, done), 2)
 
     def p(self, statistic: np.ndarray, df: np.ndarray, rough: np.ndarray, others: np.ndarray) -> np.ndarray:
         """For each group: simulated for the `rough` ones, and else as in `others`."""
         p = others.copy()
         if len(rough):
-            p[rough] = self._simulator().p(rough, statistic[rough], df[rough], self.seed)
+            p[rough] = self._ranked(rough, statistic[rough], df[rough])
         return p
 
     def summed_p(self, statistic: float, df: np.ndarray) -> float:
-        """`df` is each group's."""
+        """`df` is each group's. What a shortened search misses would add up, so both sides go without it."""
         groups = np.arange(len(df))
         if len(df) == 1:
-            return float(self._simulator().p(groups, np.array([statistic]), df, self.seed)[0])
-        return self._simulator().summed_p(groups, statistic, self.seed)
+            return float(self._ranked(groups, np.array([statistic]), df)[0])
+        return self._of_sum(groups, statistic - self._shortened[1])

@@ -107,23 +107,24 @@ class FittedTables:
         filled = self.expected[self.expected > 0]
         return bool(not self.can_simulate and self.df.any() and filled.size and filled.mean() < _SPARSE)
 
+    @cached_property
     def problem(self) -> Problem:
         return prepare(self.specification, self.table, self.by, {})
 
     @cached_property
     def maxima(self) -> Maxima:
-        problem = self.problem()
-        return maximise(problem.objective, problem.search)
+        return maximise(self.problem.objective, self.problem.search)
 
+    @cached_property
     def clusters(self) -> Clusters:
-        return Clusters.of(self.problem(), self.data, self.pooled_over)
+        return Clusters.of(self.problem, self.data, self.pooled_over)
 
     @cached_property
     def adjusted_g2(self) -> tuple[np.ndarray, float]:
         """Each G² and their sum, without what the differences among `pooled_over` add."""
         tested = {}
         if self.pooled_over:
-            clusters = self.clusters()
+            clusters = self.clusters
             for g in clusters.pooled[np.isfinite(self.g2[clusters.pooled])].tolist():
                 basis = tangent(clusters.problem, self.maxima, g, leaves_bounds=False).basis
                 tested[g] = clusters.misfit(g, self.probabilities, basis)
@@ -169,9 +170,7 @@ class FittedTables:
         """Of each G²."""
         g2 = self.adjusted_g2[0]
         rough = np.flatnonzero(self.is_simulated & ~np.isnan(g2))
-        return Null(self.problem, self.probabilities, self.seed).p(
-            g2, self.df, rough, upper_tail(g2, self.df)
-        )
+        return Null(self, self.seed).p(g2, self.df, rough, upper_tail(g2, self.df))
 
     @cached_property
     def summed_p(self) -> float:
@@ -180,5 +179,5 @@ class FittedTables:
             return float(self.p[0])
         total = self.adjusted_g2[1]
         if self.is_sum_simulated and not np.isnan(total):
-            return Null(self.problem, self.probabilities, self.seed).summed_p(total, self.df)
+            return Null(self, self.seed).summed_p(total, self.df)
         return float(upper_tail(np.array(total), self.df.sum()))

@@ -108,7 +108,7 @@ def _cells(partition: Partition, part: int) -> np.ndarray:
 @draws(Fits, "curve", when=lambda fits: fits.specification.intensity, leads=True)
 def fitted_curve(fits: Fits, *, by: Columns = None, where: Where = None) -> Figure:
     """The answers against intensity, with the fitted function. A point’s area follows its trials."""
-    problem = fits.problem()
+    problem = fits.problem
 
     def curves(cells: np.ndarray, along: np.ndarray) -> np.ndarray:
         x = fits.maxima.x[fits.group[cells]]

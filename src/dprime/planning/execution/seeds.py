@@ -19,7 +19,6 @@ class Purpose(IntEnum):
     NULL_RESPONSES = 3
     SAMPLER = 4
     ORDER = 5
-    SECOND_STEP = 6
 
 
 @dataclass(frozen=True, eq=False)
