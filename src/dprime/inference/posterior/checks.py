@@ -1,22 +1,22 @@
 """Posterior predictive p values: Klauer's (2010) T1 and T2, and each participant's χ²."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from dprime.data.trials import summed_by
 from dprime.errors import listing
 from dprime.inference.conditions import combinations
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side
 from dprime.inference.posterior.grid import condition_names
-from dprime.inference.posterior.predictions import Predictions, predict, predicted_columns
+from dprime.inference.posterior.predictions import Predictions, gathered, planned, predicted_columns
 from dprime.result import Result, Section
 
 MISFIT = 0.05
 _TINY = 1e-12
-_COUNTS = ("observed", "expected", "counts")
 _MEANINGS = {
     "T1": "the mean counts",
     "T2": "the covariance of the counts over participants",
@@ -101,19 +101,19 @@ def _covariance(counts: np.ndarray) -> np.ndarray:
     return centred.swapaxes(-1, -2) @ centred / (counts.shape[-2] - 1)
 
 
-def _discrepancies(found: Predictions, rows: np.ndarray) -> dict[str, np.ndarray]:
+def _discrepancies(
+    trees: np.ndarray, observed: np.ndarray, expected: np.ndarray, counts: np.ndarray
+) -> dict[str, np.ndarray]:
     """(2, draws): of the observed and of the simulated counts of one condition's participants."""
-    observed, expected, counts = found.observed[rows], found.expected[:, rows], found.counts[:, rows]
     both = (observed, counts)
     values = {"T1": np.stack([_pearson(own.mean(axis=-2), expected.mean(axis=1)) for own in both])}
-    if len(rows) > 1:
-        trees = np.array(found.model.definition.tree_of_category)
+    if len(observed) > 1:
         together = trees[:, None] == trees
         shares = expected / np.maximum(observed @ together, 1)
         within = np.eye(len(trees)) * expected.sum(axis=1)[:, None] - together * (
             expected.swapaxes(1, 2) @ shares
         )
-        implied = _covariance(expected) + within / len(rows)
+        implied = _covariance(expected) + within / len(observed)
         sds = np.sqrt(np.maximum(np.diagonal(implied, axis1=1, axis2=2), _TINY))
         scale = sds[:, :, None] * sds[:, None]
         values["T2"] = np.stack(
@@ -122,32 +122,47 @@ def _discrepancies(found: Predictions, rows: np.ndarray) -> dict[str, np.ndarray
     return values
 
 
-def _verdict(pair: np.ndarray) -> dict[str, float]:
-    observed, simulated = pair
-    return {"observed": observed.mean(), "simulated": simulated.mean(), "p": (simulated >= observed).mean()}
+def _verdicts(observed: np.ndarray, simulated: np.ndarray) -> pd.DataFrame:
+    """From discrepancies (tests, draws)."""
+    means = {"observed": observed, "simulated": simulated, "p": simulated >= observed}
+    return pd.DataFrame({name: values.mean(axis=1) for name, values in means.items()})
 
 
-def _each_participant(found: Predictions, column: str) -> pd.DataFrame:
-    pairs = np.stack([_pearson(own, found.expected) for own in (found.observed, found.counts)])
-    members = found.groups.groupby(column, observed=True).indices
-    return pd.DataFrame(
-        [{"participant": name} | _verdict(pairs[..., own].sum(axis=-1)) for name, own in members.items()]
-    )
+class _Batch(NamedTuple):
+    pooled: tuple[np.ndarray, np.ndarray]  # the expected and the simulated counts of each condition
+    discrepancies: list[dict[str, np.ndarray]]  # of each condition
+    participants: np.ndarray  # (2, participants, draws): the χ² of the observed and of the simulated counts
 
 
 def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> PredictiveCheck:
-    data = draw_set.problem.data
-    person = [data.participant] if data.participant else []
-    found = predict(draw_set, [*predicted_columns(draw_set.problem, by), *person], draws, None, seed)
-    columns = [name for name in found.groups if name not in person]
-    pooled = found.summed(columns)
-    codes = combinations(found.groups, columns)[0]
+    """Each batch of simulations is reduced at once, so memory does not grow with participants × draws."""
+    person = [name for name in [draw_set.problem.data.participant] if name]
+    plan = planned(draw_set, [*predicted_columns(draw_set.problem, by), *person], draws, None)
+    data, groups, observed = plan.parts.data, plan.parts.labels, plan.parts.totals
+    columns = [name for name in groups if name not in person]
+    (condition, first), (member, members) = combinations(groups, columns), combinations(groups, person)
+    conditions = [np.flatnonzero(condition == k) for k in range(len(first))]
+    trees = np.array(draw_set.problem.hierarchy.tree_of_category)
     # Every level is judged with the class that the levels share, as in its ROC.
-    whole: dict[str, Any] = {
-        name: found.data.with_shared(found.groups, getattr(found, name)) for name in _COUNTS
-    }
+    judged = data.with_shared(groups, observed)
+
+    def pooled(counts: np.ndarray) -> np.ndarray:
+        return np.stack([counts[..., rows, :].sum(axis=-2) for rows in conditions], axis=-2)
+
+    def reduced(expected: np.ndarray, counts: np.ndarray) -> _Batch:
+        whole = data.with_shared(groups, np.stack([expected, counts]))
+        return _Batch(
+            (pooled(expected), pooled(counts)),
+            [_discrepancies(trees, judged[rows], *whole[:, :, rows]) for rows in conditions],
+            summed_by(member, np.stack([_pearson(own, expected).T for own in (observed, counts)])),
+        )
+
+    batches = plan.batches(reduced, draw_set.generator(seed))
+    settings = groups[columns].iloc[first].reset_index(drop=True)
+    predictions = gathered(plan, settings, pooled(observed), [batch.pooled for batch in batches])
     each = [
-        _discrepancies(replace(found, **whole), np.flatnonzero(codes == k)) for k in range(len(pooled.groups))
+        {name: np.hstack([one[name] for one in own]) for name in own[0]}
+        for own in zip(*(batch.discrepancies for batch in batches), strict=True)
     ]
     tests = [
         (name, -1, np.sum(own, axis=0)) for name in _MEANINGS if (own := [c[name] for c in each if name in c])
@@ -155,10 +170,14 @@ def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> 
     if len(each) > 1:
         tests += [(name, k, pair) for k, own in enumerate(each) for name, pair in own.items()]
     names, places, pairs = zip(*tests, strict=True)
+    participants = None
+    if person:
+        participants = _verdicts(*np.concatenate([batch.participants for batch in batches], axis=2))
+        participants.insert(0, "participant", groups[person[0]].iloc[members].tolist())
     return PredictiveCheck(
-        pooled,
+        predictions,
         names,
-        pooled.groups.reindex(list(places)).reset_index(drop=True),
-        pd.DataFrame(map(_verdict, pairs)),
-        _each_participant(found, person[0]) if person else None,
+        settings.astype(object).reindex(list(places)).reset_index(drop=True),
+        _verdicts(*np.stack(pairs, axis=1)),
+        participants,
     )

@@ -61,7 +61,7 @@ def _log_prior(hierarchy: Hierarchy, values: np.ndarray) -> np.ndarray:
     for factor, correlations in zip(hierarchy.factors, parts.correlations, strict=True):
         matrices = correlation_matrices(factor, correlations)
         for block, eta in zip(factor.blocks, factor.lkj, strict=True):
-            roots = np.linalg.eigvalsh(matrices[:, *np.ix_(block, block)])
+            roots = np.linalg.eigvalsh(matrices.take(block, axis=1).take(block, axis=2))
             density = (eta - 1) * np.log(np.abs(roots)).sum(axis=1) - _log_lkj_volume(len(block), eta)
             total += np.where(roots[:, 0] > 0, density, -np.inf)
     return total

@@ -1,5 +1,6 @@
 """Prior and posterior predictive draws, beside the observed counts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from dprime.inference.conditions import combinations
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import Names, as_records, side_by_side, summarised
 from dprime.inference.posterior.grid import condition_columns
-from dprime.inference.posterior.replication import replicate, with_new_levels
+from dprime.inference.posterior.replication import Replication
 from dprime.inference.posterior.subsets import shared_apart, subsets
 from dprime.models.model import Model
 from dprime.result import Result, Section
@@ -112,38 +113,48 @@ def _has_few_values(problem: BayesProblem, name: str) -> bool:
     return problem.table.cells[name].nunique() <= MAX_CONDITIONS
 
 
-def predict(draw_set: DrawSet, by: Names, draws: int | None, new: Names, seed: int | None) -> Predictions:
-    problem = draw_set.problem
-    parts = subsets(problem, predicted_columns(problem, by))
+def planned(draw_set: DrawSet, by: Names, draws: int | None, new: Names) -> Replication:
+    parts = subsets(draw_set.problem, predicted_columns(draw_set.problem, by))
     kept = len(parts.labels) * parts.counts.shape[1]
     usual = int(np.clip(_USUAL_WORK // max(kept, len(parts.cell)), _FEWEST_DRAWS, _USUAL_DRAWS))
-    draw_set = draw_set.thinned(checked_count("draws", draws, usual, 1))
-    if len(draw_set) * kept > MAX_COUNTS:
+    count = min(checked_count("draws", draws, usual, 1), len(draw_set))
+    if count * kept > MAX_COUNTS:
         raise InputError(
-            f"{len(draw_set):,} draws of {kept:,} counts are more than the limit of {MAX_COUNTS:,}. Take "
+            f"{count:,} draws of {kept:,} counts are more than the limit of {MAX_COUNTS:,}. Take "
             "fewer draws, or name fewer columns."
         )
-    rng, groupings = draw_set.generator(seed), _new_groupings(draw_set, new)
-    expected, counts = replicate(
-        with_new_levels(draw_set, groupings, rng) if groupings else draw_set, parts, rng
-    )
+    return Replication(draw_set, parts, count, _new_groupings(draw_set, new))
+
+
+def gathered(
+    plan: Replication, groups: pd.DataFrame, observed: np.ndarray, batches: Sequence[Sequence[np.ndarray]]
+) -> Predictions:
+    """From each batch's expected and simulated counts of those groups."""
+    expected, counts = (np.concatenate([batch[k] for batch in batches]) for k in range(2))
+    draw_set = plan.draw_set
     warnings = draw_set.warnings
-    if undefined := len(draw_set) - len(counts):
+    if undefined := plan.draws - len(counts):
         problem_found = (
-            f"The model's probabilities cannot be computed at {undefined:,} of {len(draw_set):,} draws"
+            f"The model's probabilities cannot be computed at {undefined:,} of {plan.draws:,} draws"
         )
         if not len(counts):
             raise InputError(f"{problem_found}. Narrow its priors.")
         warnings += (f"{problem_found}, which are left out. Narrower priors avoid such values.",)
     return Predictions(
-        problem.specification.model,
-        parts.data,
-        parts.labels,
-        parts.totals,
+        draw_set.problem.specification.model,
+        plan.parts.data,
+        groups,
+        observed,
         expected,
         counts,
-        tuple(problem.design.groupings[g].name for g in groupings),
+        tuple(draw_set.problem.design.groupings[g].name for g in plan.new),
         draw_set.level,
         draw_set.source,
         warnings,
     )
+
+
+def predict(draw_set: DrawSet, by: Names, draws: int | None, new: Names, seed: int | None) -> Predictions:
+    plan = planned(draw_set, by, draws, new)
+    batches = plan.batches(lambda *both: both, draw_set.generator(seed))
+    return gathered(plan, plan.parts.labels, plan.parts.totals, batches)

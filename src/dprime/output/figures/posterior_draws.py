@@ -31,6 +31,7 @@ from dprime.output.figures.style import (
 
 _USUAL_PANELS = 18
 _MOST_POINTS = 1000  # of a chain
+_MOST_VECTOR_POINTS = 12_000
 _NAMED_CHAINS = 6
 
 
@@ -55,11 +56,12 @@ def traces(posterior: Posterior, *, parameters: Names = None) -> Figure:
     shown = np.arange(0, length, -(-length // _MOST_POINTS))
     chain, divergent = np.nonzero(posterior.statistics["diverging"])
     figure, grid = panels(len(rows), size=(PAGE_WIDTH / 3, 1.4 if len(rows) > 3 else 2.1), sharex=True)
+    is_dense = len(rows) * len(posterior.draws) * len(shown) > _MOST_VECTOR_POINTS
     entries: dict[str, Artist] = {}
     for axes, row in zip(grid, rows, strict=True):
         values = posterior.draws[..., row]
         for k, own in enumerate(values):
-            axes.plot(shown, own[shown], linewidth=0.35, alpha=0.7, rasterized=True, **mark(k).line)
+            axes.plot(shown, own[shown], linewidth=0.35, alpha=0.7, rasterized=is_dense, **mark(k).line)
             if len(values) <= _NAMED_CHAINS:
                 entries[f"Chain {k + 1}"] = axes.plot([], [], **mark(k).line)[0]
         if len(divergent):

@@ -70,7 +70,8 @@ def _with_intervals(
 ) -> dict[str, Artist | list[Artist]]:
     crowded = len(x) > 60
     width = float(np.clip(70 / max(len(x), 1), 0.3, 1.1))
-    axes.vlines(x, strip.lower, strip.upper, color=SKY if crowded else BLUE, linewidth=width)
+    ends = np.stack([x, strip.lower, x, strip.upper], axis=1).reshape(-1, 2, 2)
+    axes.add_collection(LineCollection(list(ends), color=SKY if crowded else BLUE, linewidth=width))
     look: dict[str, Any] = Mark(BLUE).points | (
         {"markersize": 1.8, "markeredgewidth": 0} if len(x) > 30 else {}
     )
@@ -126,10 +127,11 @@ def strip_figure(
         if len(units) > 1 and len(strip.conditions) == 1:
             order = np.argsort(strip.value, kind="stable")
             entries |= _with_intervals(axes, np.argsort(order), strip, level)
-            name_ticks(axes, [units[unit] for unit in strip.unit[order]], width - 0.5)
             axes.set_xlabel(short(f"{unit_title}, sorted", int(14 * width - 7)))
             if len(order) > _NAMED_UNITS:
                 axes.set(xticks=[], xlim=(-0.02 * len(order) - 0.5, 1.02 * len(order) - 0.5))
+            else:
+                name_ticks(axes, [units[unit] for unit in strip.unit[order]], width - 0.5)
             continue
         if len(units) > 1:
             entries |= _with_means(axes, strip, len(units), unit_title, level)

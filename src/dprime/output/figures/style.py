@@ -24,6 +24,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from dprime.errors import InputError
+from dprime.output.figures.svg import svg_bytes
 from dprime.output.text import printable
 
 # Okabe and Ito's colours, without the yellow, which is too faint for a line.
@@ -84,7 +85,7 @@ _EAST_ASIAN = (
     "Malgun Gothic",
 )
 _STYLING = threading.RLock()
-_UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_UNDATED: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "png": {}}
 
 
 @contextmanager
@@ -136,9 +137,12 @@ class StyledFigure(Figure):
 
 def rendered(figure: Figure, extension: str, dpi: int = 300) -> bytes:
     """The content of an "svg", "pdf" or "png" file."""
+    if extension == "svg":
+        with styled():
+            return svg_bytes(figure, dpi)
     content = io.BytesIO()
     figure.savefig(content, format=extension, dpi=dpi, metadata=_UNDATED[extension])
-    if extension != "svg" and (letters := _undrawable(figure)):
+    if letters := _undrawable(figure):
         advice = "Save the figure as .svg, or install a font that has them, such as Noto Sans CJK."
         warnings.warn(f"No font here has the letters {letters[:12]}. {advice}", stacklevel=2)
     return content.getvalue()
