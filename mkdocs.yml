@@ -51,6 +51,7 @@ nav:
       - saving.md
       - explorer.md
   - Reference:
+      - from-r.md
       - command-line.md
       - api.md
       - migrating.md

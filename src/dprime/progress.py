@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from typing import TextIO
 
 Reporter = Callable[[str, int, int], None]
 
@@ -20,7 +21,8 @@ _PAUSE = 0.1  # seconds between drawings
 class _Bar:
     """One line, redrawn by carriage returns alone: notebooks and consoles know no other cursor movement."""
 
-    def __init__(self) -> None:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
         self._phase, self._began, self._first = "", 0.0, 0
         self._drawn, self._width = 0.0, 0
 
@@ -39,7 +41,7 @@ class _Bar:
 
     def draw(self, line: str) -> None:
         if line or self._width:
-            print(f"\r{line:{self._width}}", end="\r", file=sys.stderr, flush=True)
+            print(f"\r{line:{self._width}}", end="\r", file=self._stream, flush=True)
         self._width = len(line)
 
 
@@ -47,7 +49,8 @@ class _Bar:
 def progress_bar(wanted: bool) -> Iterator[Reporter]:
     """Gives `report(phase, done, total)`. The bar appears at the first report, and leaves nothing behind."""
     in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    bar, is_shown = _Bar(), wanted and (in_notebook or sys.stderr.isatty())
+    is_shown = wanted and (in_notebook or sys.stderr.isatty())
+    bar = _Bar(sys.stdout if in_notebook else sys.stderr)  # a notebook paints the other stream red
     try:
         yield own_display.get() or (bar.report if is_shown else lambda *_: None)
     finally:

@@ -1,5 +1,5 @@
 # What R's values mean to dprime, and how its results behave in R. Importing dprime under reticulate runs this.
-# The methods are for dprime's own classes, so other Python code is converted as before.
+# Only dprime's own objects are affected, so other Python code is converted as before.
 
 values <- function(convert = TRUE) reticulate::import("dprime.r.values", convert = convert)
 
@@ -115,7 +115,13 @@ frame_to_r <- function(x) {
 from_python <- function(evaluated) {
   x <- tryCatch(evaluated, dprime.errors.InputError = function(error) refuse(reticulate::py_str(error)))
   if (is.null(x)) return(invisible())
-  if (!is.function(x)) return(if (is.atomic(x) && length(dim(x)) == 1) as.vector(x) else x)
+  if (is.atomic(x) && length(dim(x)) == 1) as.vector(x) else x
+}
+
+# reticulate calls this for every function that enters R, even from a module that was imported with delay_load.
+wrap_function <- function(x) {
+  home <- reticulate::py_to_r(reticulate::py_get_attr(x, "__module__", silent = TRUE))
+  if (!is.character(home) || !startsWith(home, "dprime.") || startsWith(home, "dprime.r.")) return(x)
   translating <- function(...) {
     given <- lapply(list(...), to_python)
     is_named <- if (is.null(names(given))) logical(length(given)) else nzchar(names(given))
@@ -144,10 +150,14 @@ plot_object <- function(x, y = NULL, ...) draw_figure(x$plot(y, ...))
 
 result <- "dprime.result.Result"
 model <- "dprime.models.model.Model"
-for (class in c("dprime.r.RModule", "dprime.models.model.Family", result, model)) .S3method("$", class, member)
+family <- "dprime.models.model.Family"
+for (class in c("dprime.r.RModule", family, result, model)) .S3method("$", class, member)
 for (class in c(result, model)) .S3method("plot", class, plot_object)
 .S3method("print", result, print_result)
 .S3method("summary", result, function(object, ...) object)
 .S3method("as.data.frame", result, function(x, ...) x$to_frame())
 .S3method("print", "dprime.output.figures.style.StyledFigure", draw_figure)
 registerS3method("py_to_r", "dprime.r.values.LeavingFrame", frame_to_r, asNamespace("reticulate"))
+for (class in c(family, paste0("python.builtin.", c("function", "method", "type")))) {
+  registerS3method("py_to_r_wrapper", class, wrap_function, asNamespace("reticulate"))
+}
