@@ -11,6 +11,7 @@ from dprime.engine.calculus import jacobian
 from dprime.engine.expression import Expr
 from dprime.engine.kernels import LANES, KernelSpec, compile_kernel
 from dprime.engine.lanes import add_row, padded
+from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import call_kernel, compiled
 from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
@@ -76,6 +77,22 @@ def cell_work(cells: CellCounts) -> CellWork:
 @compiled
 def predict(cells: CellCounts, parameters: np.ndarray, prediction: Prediction) -> None:
     call_kernel(cells.kernel, 1, 0, 0, parameters.ctypes.data, prediction.probabilities.ctypes.data, 0)
+
+
+@compiled
+def _predict_rows(kernel: int, parameters: np.ndarray, outputs: np.ndarray) -> None:
+    """Work out a model's predictions."""
+    for row in range(len(parameters)):
+        call_kernel(kernel, 1, 0, 0, parameters[row].ctypes.data, outputs[row].ctypes.data, 0)
+
+
+def predictions(cells: CellCounts, parameters: np.ndarray) -> Prediction:
+    """For each row of `parameters`, along a first axis."""
+    categories = cells.counts.shape[1]
+    outputs = np.zeros((len(parameters), categories * (1 + cells.parameters)))
+    bind_loop(_predict_rows, cells.kernel, np.ascontiguousarray(parameters, float), outputs)()
+    slopes = outputs[:, categories:].reshape(len(parameters), categories, cells.parameters)
+    return Prediction(outputs[:, :categories], slopes)
 
 
 @compiled

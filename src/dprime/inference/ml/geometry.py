@@ -1,43 +1,38 @@
 """A model's probabilities and Fisher information, at many values of its coefficients at once."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from dprime.engine.calculus import jacobian
-from dprime.engine.evaluation import evaluate
-from dprime.engine.likelihood import VANISHED
+from dprime.engine.likelihood import VANISHED, predictions
 from dprime.engine.maximise import Maxima
 from dprime.inference.ml.problem import Problem
 
-_jacobian = lru_cache(maxsize=64)(jacobian)
 
-
-def _evaluated(problem: Problem, cells: np.ndarray, x: np.ndarray, *, slopes: bool) -> np.ndarray:
-    inputs = {block.parameter.symbol: x[:, block.place] @ block.rows(cells).T for block in problem.blocks}
-    outputs = problem.express(problem.specification.model.definition.probabilities)
-    if slopes:
-        outputs += _jacobian(outputs, tuple(inputs))
-    return np.broadcast_to(evaluate(outputs, inputs), (len(x), len(cells), len(outputs)))
+def _predicted(problem: Problem, cells: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities (points, cells, categories), and their slopes by each parameter."""
+    parameters = np.empty((len(x) * len(cells), len(problem.blocks)))
+    for index, block in enumerate(problem.blocks):
+        parameters[:, index] = (x[:, block.place] @ block.rows(cells).T).ravel()
+    p, slopes = predictions(problem.objective.cells, parameters)
+    return p.reshape(len(x), len(cells), p.shape[1]), slopes.reshape(len(x), len(cells), *slopes.shape[1:])
 
 
 def probabilities(problem: Problem, cells: np.ndarray, x: np.ndarray) -> np.ndarray:
     """(points, cells, categories)."""
-    return _evaluated(problem, cells, x, slopes=False)
+    return _predicted(problem, cells, x)[0]
 
 
 def root_information(problem: Problem, cells: np.ndarray, x: np.ndarray) -> np.ndarray:
     """(points, cells × categories, coefficients): slopes of 2·√p. NaN where a probability is negative."""
-    categories = problem.table.counts.shape[1]
-    p, flat = np.split(_evaluated(problem, cells, x, slopes=True), [categories], axis=2)
+    p, slopes = _predicted(problem, cells, x)
     with np.errstate(all="ignore"):
         weight = np.where(p < -1e-9, np.nan, np.where(p > 1e-300, p**-0.5, 0))
-        by_parameter = flat.reshape(*p.shape, len(problem.blocks)) * weight[..., None]
+        by_parameter = slopes * weight[..., None]
         roots = np.empty((*p.shape, x.shape[1]))
         for index, block in enumerate(problem.blocks):
             roots[..., block.place] = by_parameter[..., index, None] * block.rows(cells)[:, None]
-    return roots.reshape(len(x), len(cells) * categories, x.shape[1])
+    return roots.reshape(len(x), len(cells) * p.shape[2], x.shape[1])
 
 
 def information(roots: np.ndarray, trials: np.ndarray) -> np.ndarray:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dprime.data.trials import Table
 from dprime.engine.calculus import in_order, substitute
-from dprime.engine.expression import ZERO, Expr, absolute, if_less
+from dprime.engine.expression import ZERO, Expr, absolute, if_less, symbol
 from dprime.engine.likelihood import make_cells, probability_kernel
 from dprime.engine.machine import MachineCode
 from dprime.engine.maximise import NO_PROFILES
@@ -108,9 +109,14 @@ class Problem:
 def _express(
     specification: Specification, blocks: Sequence[CoefficientBlock], outputs: Sequence[Expr]
 ) -> tuple[Expr, ...]:
-    return substitute(
-        specification.express(outputs), {block.parameter.symbol: block.natural for block in blocks}
-    )
+    values = tuple((symbol(name), value) for name, value in specification.values.items())
+    naturals = tuple((block.parameter.symbol, block.natural) for block in blocks)
+    return _substituted(_substituted(tuple(outputs), values), naturals)
+
+
+@lru_cache(maxsize=4096)
+def _substituted(outputs: tuple[Expr, ...], pairs: tuple[tuple[Expr, Expr], ...]) -> tuple[Expr, ...]:
+    return substitute(outputs, dict(pairs))
 
 
 def _cornered(outputs: Sequence[Expr]) -> set[Expr]:
