@@ -47,14 +47,14 @@ def substitute(outputs: Sequence[Expr], replacements: Mapping[Expr, Operand]) ->
 def expand(
     outputs: Sequence[Expr], primitives: Mapping[Operation, Callable[..., Expr]] | None = None
 ) -> tuple[Expr, ...]:
-    """The outputs in primitive operations alone; `primitives` has a target's own forms of any."""
+    """The outputs in primitive operations alone; `primitives` rewrites those that a target lacks."""
 
     def apply(
         rule_of: Callable[[Operation], Callable[..., Expr] | None], graph: Sequence[Expr]
     ) -> tuple[Expr, ...]:
         return _rewrite(graph, lambda node, new: rule(*new) if (rule := rule_of(node.operation)) else None)
 
-    expanded = apply(lambda op: op.expand and (primitives or {}).get(op, op.expand), outputs)
+    expanded = apply(lambda operation: operation.expand, outputs)
     return apply(primitives.get, expanded) if primitives else expanded
 
 

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from dprime.engine.expression import (
     Expr,
     Operand,
@@ -104,17 +106,20 @@ def _log_normal_density(x: Expr) -> Expr:
     return -0.5 * (x * x) - 0.5 * math.log(2 * math.pi)
 
 
-def mills_ratio(x: Expr) -> Expr:
+def rational_mills_ratio(x: Expr) -> Expr:
     x = minimum(x, 1e25)
     return polynomial(x, MILLS_NUMERATOR) / polynomial(x, MILLS_DENOMINATOR)
 
 
-def _single_mills_ratio(x: Expr) -> Expr:
-    """A shorter fit, within 1e-8 as far as single precision holds the density."""
-    x = minimum(x, 1e4)
-    above = (1.25331414, 1.09602821, 0.457366028, 0.101199683, 0.0102211585)
-    below = (1.0, 1.67238895, 1.19929409, 0.467431257, 0.101206493, 0.0102210298)
-    return polynomial(x, above) / polynomial(x, below)
+def _computed_mills_ratio(x: np.ndarray) -> np.ndarray:
+    x = np.minimum(x, 1e25)
+    return np.polyval(MILLS_NUMERATOR[::-1], x) / np.polyval(MILLS_DENOMINATOR[::-1], x)
+
+
+# Far out, x·y − 1 would be all rounding error.
+mills_ratio = Operation(
+    "mills_ratio", _computed_mills_ratio, partials=lambda y, x: (if_less(x, 1e3, x * y - 1, -(y * y)),)
+)
 
 
 def _logistic_tail(x: Expr) -> Expr:
@@ -132,16 +137,14 @@ def _log_gumbel_cdf(x: Expr) -> Expr:
 _GUMBEL_LEFT = _Tail(lambda x: -expm1(-exp(x)), _log_gumbel_cdf)
 _GUMBEL_RIGHT = _Tail(lambda x: exp(-exp(x)), lambda x: -exp(x))
 
-
-def _normal(name: str, mills: Curve) -> Distribution:
-    far = _Tail(
-        lambda x: exp(_log_normal_density(x)) * mills(x), lambda x: _log_normal_density(x) + log(mills(x))
-    )
-    return _symmetric(name, lambda x: exp(_log_normal_density(x)), far)
-
-
-NORMAL = _normal("normal", mills_ratio)
-SINGLE_NORMAL = _normal("single_normal", _single_mills_ratio)
+NORMAL = _symmetric(
+    "normal",
+    lambda x: exp(_log_normal_density(x)),
+    _Tail(
+        lambda x: exp(_log_normal_density(x)) * mills_ratio(x),
+        lambda x: _log_normal_density(x) + log(mills_ratio(x)),
+    ),
+)
 LOGISTIC = _symmetric(
     "logistic",
     lambda x: _logistic_tail(x) / (1 + exp(-x)),

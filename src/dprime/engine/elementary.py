@@ -1,4 +1,4 @@
-"""exp and log as branch-free polynomials, which vectorise over rows where calls to the C library cannot."""
+"""exp, log and Mills' ratio as branch-free polynomials, which vectorise where the C library cannot."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dprime.engine import expression as ex
-from dprime.engine.distributions import NORMAL, SINGLE_NORMAL, Distribution
+from dprime.engine.calculus import in_order
+from dprime.engine.distributions import mills_ratio, rational_mills_ratio
 from dprime.engine.expression import Expr, Operation, if_less, polynomial
 
 # Bit-level steps that only the compiler implements.
@@ -14,6 +15,7 @@ power_of_two = Operation("power_of_two")  # 2**n, given n + 1.5·2**fraction_bit
 exponent = Operation("exponent")  # n and m in x = m·2**n, with √½ ≤ m < √2
 mantissa = Operation("mantissa")
 
+ARGUMENT = ex.symbol("#argument")
 _LOG_2_HIGH = 0.693145751953125  # few enough bits that its product with any exponent is exact
 _LOG_2_LOW = 1.4286068203094173e-06
 
@@ -28,7 +30,7 @@ class Precision:
     # Chebyshev fits: (exp r − 1 − r)/r² for |r| ≤ ½·log 2, and (2·atanh(s)/s − 2)/s² in powers of s².
     exp_terms: tuple[float, ...]
     atanh_terms: tuple[float, ...]
-    normal: Distribution
+    mills: Callable[[Expr], Expr]
 
     @property
     def bias(self) -> int:
@@ -62,11 +64,18 @@ class Precision:
         return self._log(rounded) + if_less(0, rounded, (x - (rounded - 1)) / rounded, 0)
 
     @cached_property
-    def polynomials(self) -> dict[Operation, Callable[..., Expr]]:
-        return {ex.exp: self._exp, ex.expm1: self._expm1, ex.log: self._log, ex.log1p: self._log1p} | {
-            getattr(NORMAL, part): getattr(self.normal, part).expand
-            for part in ("cdf", "survival", "interval")
-        }
+    def polynomials(self) -> dict[Operation, list[Expr]]:
+        """Each function of `ARGUMENT`, as its steps in order."""
+        forms = {ex.exp: self._exp, ex.expm1: self._expm1, ex.log: self._log, ex.log1p: self._log1p}
+        return {op: in_order([form(ARGUMENT)]) for op, form in (forms | {mills_ratio: self.mills}).items()}
+
+
+def _short_mills_ratio(x: Expr) -> Expr:
+    """Within 1e-8 as far as single precision holds the density."""
+    x = ex.minimum(x, 1e4)
+    above = (1.25331414, 1.09602821, 0.457366028, 0.101199683, 0.0102211585)
+    below = (1.0, 1.67238895, 1.19929409, 0.467431257, 0.101206493, 0.0102210298)
+    return polynomial(x, above) / polynomial(x, below)
 
 
 DOUBLE = Precision(
@@ -80,11 +89,11 @@ DOUBLE = Precision(
         0.666666666666667, 0.3999999999989945, 0.28571428626001427, 0.22222211130560726, 0.18182889433757515,
         0.15331711346672997, 0.14616576421644387,
     ),
-    NORMAL,
+    rational_mills_ratio,
 )  # fmt: skip
 SINGLE = Precision(
     "float", 32, 23,
     (0.5, 0.16666577, 0.0416665548, 0.00836317302, 0.00139261264),
     (0.66666685, 0.399887806, 0.295799494),
-    SINGLE_NORMAL,
+    _short_mills_ratio,
 )  # fmt: skip

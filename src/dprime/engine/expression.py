@@ -38,8 +38,12 @@ class Operation:
         OPERATIONS[self.name] = self
 
     def __call__(self, *operands: Operand) -> Expr:
-        arguments = [as_expr(operand) for operand in operands]
-        if self.compute and all(argument.operation is NUMBER for argument in arguments):
+        arguments = [operand if isinstance(operand, Expr) else as_expr(operand) for operand in operands]
+        if (
+            self.compute
+            and arguments[0].operation is NUMBER
+            and all(a.operation is NUMBER for a in arguments)
+        ):
             with np.errstate(all="ignore"):
                 return as_expr(float(self.compute(*(argument.value for argument in arguments))))
         simpler = self.simplify(*arguments) if self.simplify else None

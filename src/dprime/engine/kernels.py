@@ -13,14 +13,14 @@ does the summing of the first total.
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 
 from dprime.engine.calculus import expand, in_order
-from dprime.engine.elementary import DOUBLE, Precision
-from dprime.engine.expression import NUMBER, POINT, ZERO, Expr, Rule
+from dprime.engine.elementary import ARGUMENT, DOUBLE, Precision
+from dprime.engine.expression import NUMBER, POINT, ZERO, Expr, Operation, Rule
 from dprime.engine.machine import MachineCode, assemble, load
 from dprime.engine.stopwatch import compiling
 from dprime.errors import InputError
@@ -68,7 +68,7 @@ class _Writer:
         self.lines = lines
         self.tables: dict[Rule, str] = {}
         self.names: dict[Expr, str] = {}
-        self.block = "entry"
+        self.block, self._begun = "entry", 0
 
     def emit(self, instruction: str) -> str:
         name = f"%v{len(self.lines)}"
@@ -77,11 +77,12 @@ class _Writer:
 
     def begin(self, block: str, jump: str = "") -> None:
         self.lines += [jump or f"br label %{block}", f"{block}:"]
-        self.block = block
+        self.block, self._begun = block, len(self.lines)
 
-    def cut(self) -> None:
-        """A branch that is never taken, which LLVM cannot merge away."""
-        place = len(self.lines)
+    def cut_if_long(self) -> None:
+        """By a branch that is never taken, which LLVM cannot merge away."""
+        if (place := len(self.lines)) < self._begun + _BLOCK:
+            return
         never = self.emit(f"icmp eq i64 %rows, {-place}")
         self.begin(f"part{place}", f"br i1 {never}, label %done, label %part{place}")
 
@@ -136,6 +137,8 @@ class _Writer:
             return self.constant(node.value)
         name, real = node.operation.name, self.real
         a, *rest = (self.names[argument] for argument in node.arguments)
+        if node.operation in self.precision.polynomials:
+            return self.polynomial(node.operation, a)
         if name in _ARITHMETIC:
             return self.emit(f"{_ARITHMETIC[name]} {real} {a}, {rest[0]}")
         if name == "negate":
@@ -152,6 +155,12 @@ class _Writer:
                 f"select {real.replace(self.element, 'i1')} {less}, {real} {rest[1]}, {real} {rest[2]}"
             )
         return self._on_bits(name, a)
+
+    def polynomial(self, function: Operation, argument: str) -> str:
+        own, steps = _Writer(self.lanes, self.lines, self.precision), self.precision.polynomials[function]
+        for step in steps:
+            own.names[step] = argument if step is ARGUMENT else own.operation(step)
+        return own.names[steps[-1]]
 
     def _on_bits(self, name: str, value: str) -> str:
         bias, width = self.precision.bias, self.precision.fraction_bits
@@ -201,10 +210,10 @@ def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
         return value if is_scalar else inner.in_every_lane(value)
 
     inner.names[rule.point], weight = read(0), read(count)
-    for position, node in enumerate((n for n in nodes if n.points and n.operation is not POINT), 1):
-        inner.names[node] = inner.operation(node)
-        if position % _BLOCK == 0:
-            inner.cut()
+    for node in nodes:
+        if node.points and node.operation is not POINT:
+            inner.names[node] = inner.operation(node)
+            inner.cut_if_long()
     terms = [inner.emit(f"fmul contract {real} {weight}, {inner.names[node.arguments[1]]}") for node in sums]
     totals = [inner.emit(f"fadd contract {real} %{loop}.{k}, {term}") for k, term in enumerate(terms)]
     following = inner.emit(f"add i64 %{loop}.i, {LANES if is_scalar else 1}")
@@ -218,26 +227,57 @@ def _write_loop(code: _Writer, rule: Rule, sums: Sequence[Expr]) -> None:
         code.names[node] = inner.across_lanes(value) if is_scalar else value
 
 
-def _scheduled(nodes: Sequence[Expr]) -> list[tuple[Rule | None, list[Expr]]]:
-    """The nodes outside loops, in runs. Sums that do not wait for each other make one run for each rule."""
+def _write_together(code: _Writer, nodes: Sequence[Expr]) -> None:
+    """In a scalar kernel, the lanes take several arguments of one polynomial."""
+    for start in range(0, len(nodes), LANES):
+        some, vector, packed = nodes[start : start + LANES], _Writer(LANES, code.lines), "zeroinitializer"
+        if len(some) == 1:
+            return
+        for lane, node in enumerate(some):
+            argument = code.names[node.arguments[0]]
+            packed = code.emit(f"insertelement {vector.real} {packed}, double {argument}, i32 {lane}")
+        values = vector.polynomial(some[0].operation, packed)
+        for lane, node in enumerate(some):
+            code.names[node] = code.emit(f"extractelement {vector.real} {values}, i32 {lane}")
+        code.cut_if_long()
+
+
+def _scheduled(
+    nodes: Sequence[Expr], together: Collection[Operation]
+) -> list[tuple[Rule | Operation | None, list[Expr]]]:
+    """The nodes outside loops, in runs.
+
+    Sums that do not wait for each other make one run for each rule, as do the nodes of one of `together`.
+    """
+
+    def kind(node: Expr) -> Rule | Operation | None:
+        if node.operation.is_sum:
+            return node.arguments[0].value  # type: ignore[no-any-return]
+        return node.operation if node.operation in together and not node.points else None
+
     depth: dict[Expr, int] = {}
     for node in nodes:
-        depth[node] = max((depth[argument] for argument in node.arguments), default=0) + node.operation.is_sum
-    rules: list[Rule | None] = [*(node.value for node in nodes if node.operation is POINT), None]
+        depth[node] = max((depth[argument] for argument in node.arguments), default=0) + bool(kind(node))
+    kinds = [*(node.value for node in nodes if node.operation is POINT), *together, None]
 
     def run(node: Expr) -> tuple[int, int]:
-        return depth[node], rules.index(node.arguments[0].value if node.operation.is_sum else None)
+        return depth[node], kinds.index(kind(node))
 
     outside = sorted((node for node in nodes if not node.points), key=run)
-    return [(rules[index], list(members)) for (_, index), members in groupby(outside, run)]
+    return [(kinds[index], list(members)) for (_, index), members in groupby(outside, run)]
+
+
+def _steps(node: Expr) -> int:
+    """With any polynomial written out."""
+    return sum(bool(step.arguments) for step in DOUBLE.polynomials.get(node.operation, [node]))
 
 
 def _source(spec: KernelSpec) -> str:
-    results = expand([*spec.outputs, *spec.totals], spec.precision.polynomials)
+    results = expand([*spec.outputs, *spec.totals])
     outputs, totals = results[: len(spec.outputs)], results[len(spec.outputs) :]
     nodes = in_order(results)
-    if len(nodes) > MAX_OPERATIONS:
-        raise InputError(f"The model needs {len(nodes):,} operations a row; the limit is {MAX_OPERATIONS:,}.")
+    if (size := sum(max(_steps(node), 1) for node in nodes)) > MAX_OPERATIONS:
+        raise InputError(f"The model needs {size:,} operations a row; the limit is {MAX_OPERATIONS:,}.")
     planes = {node: ("data", index) for index, node in enumerate(spec.data)}
     planes |= {node: ("inputs", index) for index, node in enumerate(spec.inputs)}
     destinations: dict[Expr, list[int]] = {}
@@ -254,10 +294,12 @@ def _source(spec: KernelSpec) -> str:
 
     code.begin("loop")
     loop_start = len(code.lines)
-    for rule, run in _scheduled(nodes):
-        if rule:
-            _write_loop(code, rule, run)
-        for position, node in enumerate(run, 1):
+    for kind, run in _scheduled(nodes, DOUBLE.polynomials if spec.lanes == 1 else ()):
+        if isinstance(kind, Rule):
+            _write_loop(code, kind, run)
+        elif kind:
+            _write_together(code, run)
+        for node in run:
             if node in planes:
                 names[node] = code.load_plane(*planes[node])
             elif node not in names:
@@ -265,8 +307,7 @@ def _source(spec: KernelSpec) -> str:
             for index in destinations.get(node, ()):
                 value, place = code.converted(names[node], real, code.double), code.in_plane("outputs", index)
                 code.lines.append(f"store {code.double} {value}, ptr {place}, align 8")
-            if position % _BLOCK == 0:
-                code.cut()
+            code.cut_if_long()
     kinds = [real if index else code.double for index in range(len(totals))]
     sums = [
         code.emit(f"fadd contract {kind} %sum{index}, {code.converted(names[node], real, kind)}")
@@ -318,5 +359,5 @@ def compile_kernel(spec: KernelSpec) -> MachineCode:
 
 def operation_count(outputs: Sequence[Expr]) -> int:
     """The cost of a row, for choosing between ways to compute the same thing."""
-    nodes = in_order(expand(outputs, DOUBLE.polynomials))
-    return sum(max((len(rule.points) for rule in node.points), default=1) for node in nodes if node.arguments)
+    nodes = in_order(expand(outputs))
+    return sum(_steps(node) * max((len(rule.points) for rule in node.points), default=1) for node in nodes)

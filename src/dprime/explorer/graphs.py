@@ -7,6 +7,7 @@ from typing import Any
 
 from dprime.engine import expression as ex
 from dprime.engine.calculus import expand, in_order, without_loops
+from dprime.engine.distributions import mills_ratio, rational_mills_ratio
 from dprime.engine.expression import Expr, Operation, symbol
 from dprime.errors import InputError
 
@@ -57,5 +58,6 @@ def _expansion(operation: Operation, arity: int) -> dict[str, Any]:
     if not operation.expand:
         raise InputError(f'The explorer cannot evaluate the operation "{operation.name}".')
     writer = GraphWriter()
-    [output] = writer.add(expand([operation(*(symbol(str(place)) for place in range(arity)))]))
+    node = operation(*(symbol(str(place)) for place in range(arity)))
+    [output] = writer.add(expand([node], {mills_ratio: rational_mills_ratio}))
     return {"nodes": writer.document()["nodes"], "output": output}
