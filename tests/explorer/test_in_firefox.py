@@ -41,7 +41,7 @@ def test_from_files_to_the_report_with_back_forward_and_a_stopped_server(tmp_pat
 
             tab.click(".tab", "Your study")
             tab.click("#make-report")
-            tab.find("#phase", "Starting")
+            tab.find(".phase", "Starting")
             tab.click("#make-report", "Stop")
             tab.click("#make-report", "Make the report")
             tab.find("#report-command", "dprime report ann.csv bob.csv cy.csv --signal 2 --model evsd")

@@ -124,6 +124,17 @@ def test_a_report_stops_at_once_and_leaves_nothing(explorer, tmp_path, monkeypat
     assert (process.is_running(), list(tmp_path.iterdir())) == (False, [])
 
 
+def test_fitting_all_can_be_stopped(explorer):
+    explorer.drop(dp.example())
+    explorer.click("Fit all")
+    explorer.until("state.comparison.progress")
+    (process,) = [psutil.Process(one.pid) for one in background.running]
+    explorer.click("Stop")
+    assert explorer.texts("#fit-all") == ["Fit all"]
+    assert not psutil.wait_procs([process], timeout=5)[1]
+    assert not explorer.page.is_visible("#rivals")
+
+
 def test_conditions_that_share_a_class(explorer, shared_data):
     explorer.drop(shared_data.parent / "cases" / "shared_lures.csv")
     explorer.pick("study", "a condition")

@@ -28,9 +28,13 @@ class FinishedReport:
     code: str
 
 
-def compared(asked: ReportRequest, pages: Mapping[str, Page], source: DataSource) -> dict[str, Any]:
+def compared(
+    asked: ReportRequest, pages: Mapping[str, Page], source: DataSource, _folder: Path, progress: Reporter
+) -> dict[str, Any]:
     """The rivals side by side, and each one's fit to each group."""
+    progress("Reading the data", 0, 0)
     data = source.read(asked.study.reading)
+    progress("Fitting the rivals", 0, 0)
     comparison = _report(data, asked.model_copy(update={"hierarchical": False}), pages).comparison
     groups = [{name: str(value) for name, value in one.items()} for one in comparison.fits[0].labels]
     rows, size = comparison.per_group().iloc[:, len(comparison.by) :][_PER_GROUP], len(comparison.names)

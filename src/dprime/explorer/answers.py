@@ -3,7 +3,7 @@
 import secrets
 import threading
 from collections import ChainMap
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -26,7 +26,7 @@ from dprime.explorer.sources import DataSource, harmless, stored, temporary_fold
 from dprime.models.equations import model_from_text
 
 MAX_FILES = 10_000
-MAX_JOBS = 2
+MAX_JOBS = 3  # a report, a comparison, and one that is just being stopped
 _KEPT_MODELS, _KEPT_REPORTS = 50, 10
 _MODEL_FILES = (".eqn", ".model")
 _REPORT_POLICY = {"Content-Security-Policy": "frame-ancestors 'self'; script-src 'none'"}
@@ -138,45 +138,43 @@ class Answers:
     async def compare(self, request: Request) -> Response:
         from dprime.explorer.analyses import compared
 
-        async with self._with_data(request, ReportRequest) as (asked, source):
-            try:
-                return as_json(await _in_turn(compared, asked, self._pages, source))
-            except InputError as error:
-                return as_json({"error": source.without_folder(str(error))})
+        return await self._followed(request, compared, lambda comparison: comparison)
 
     async def report(self, request: Request) -> Response:
+        from dprime.explorer.analyses import reported
+
+        return await self._followed(request, reported, self._offered)
+
+    def _offered(self, report: Any) -> dict[str, Any]:
+        token = secrets.token_urlsafe()
+        _keep(self._reports, token, report.files, _KEPT_REPORTS)
+        files = {name: f"reports/{token}/{name}" for name in report.files}
+        return {"files": files, "command": report.command, "code": report.code}
+
+    async def _followed(
+        self, request: Request, analysis: Callable[..., Any], last_line: Callable[[Any], Any]
+    ) -> Response:
         """A line of JSON for each advance, and one for the end. The work stops when nobody listens."""
         if len(background.running) >= MAX_JOBS:
-            raise InputError(f"{MAX_JOBS} reports are being made already. Wait for one, or stop it.")
+            raise InputError(f"{MAX_JOBS} analyses are running already. Wait for one, or stop it.")
         stack = AsyncExitStack()
         asked, source = await stack.enter_async_context(self._with_data(request, ReportRequest))
 
         async def lines() -> AsyncIterator[bytes]:
-            async with stack, aclosing(self._report_events(asked, source)) as events:
-                async for event in events:
-                    yield compact(event) + b"\n"
+            async with stack:
+                try:
+                    named = [one for one in (*asked.rivals, asked.hierarchical) if not isinstance(one, bool)]
+                    pages = {entry.model: entry.page(self._pages) for entry in named}
+                    work = partial(analysis, asked, pages, source, stack.enter_context(temporary_folder()))
+                    async for event in await stack.enter_async_context(
+                        aclosing(background.in_background(work))
+                    ):
+                        is_advance = isinstance(event, background.Advance)
+                        yield compact(vars(event) if is_advance else last_line(event)) + b"\n"
+                except InputError as error:
+                    yield compact({"error": source.without_folder(str(error))}) + b"\n"
 
         return StreamingResponse(lines(), media_type="application/x-ndjson")
-
-    async def _report_events(self, asked: ReportRequest, source: DataSource) -> AsyncGenerator[Any, None]:
-        from dprime.explorer.analyses import reported
-
-        try:
-            named = [*asked.rivals, *([] if isinstance(asked.hierarchical, bool) else [asked.hierarchical])]
-            pages = {entry.model: entry.page(self._pages) for entry in named}
-            with temporary_folder() as folder:
-                work = partial(reported, asked, pages, source, folder)
-                async with aclosing(background.in_background(work)) as events:
-                    async for event in events:
-                        if isinstance(event, background.Advance):
-                            yield vars(event)
-        except InputError as error:
-            yield {"error": source.without_folder(str(error))}
-        else:
-            token = secrets.token_urlsafe()
-            _keep(self._reports, token, event.files, _KEPT_REPORTS)
-            files = {name: f"reports/{token}/{name}" for name in event.files}
-            yield {"files": files, "command": event.command, "code": event.code}
 
     async def report_file(self, request: Request) -> Response:
         name = request.path_params["name"]

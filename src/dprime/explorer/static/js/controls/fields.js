@@ -82,3 +82,11 @@ export async function copy(source, text) {
   source.textContent = "Copied";
   setTimeout(() => (source.textContent = source.dataset.label), 1500);
 }
+
+export const progressLine = (id, { phase, done, total } = { phase: "Sending the data" }) =>
+  h(
+    "div",
+    { class: "line" },
+    h("label", { for: id, class: "phase", role: "status" }, `${phase}…`),
+    h("progress", { id, max: total || 1, value: total ? done : null }),
+  );

@@ -3,7 +3,7 @@
 import { showGroup } from "./data.js";
 import { showPage } from "./files.js";
 import { fitModel, fitPlan } from "./fitting.js";
-import { post, postAndFollow, request, withData } from "./server.js";
+import { postAndFollow, request, withData } from "./server.js";
 import { pageNamed, restrict } from "./settings.js";
 import { dependsOn, state, subscribe, undoable, update } from "./store.js";
 import { showsReading } from "./tables.js";
@@ -72,8 +72,10 @@ async function produce(result, work) {
 
 export function compareRivals() {
   update({ listing: FIRST_LISTING });
-  return produce("comparison", (form, signal) => post("api/compare", form, signal));
+  return produce("comparison", (...parts) => postAndFollow("api/compare", ...parts));
 }
+
+export const stopComparison = () => update({ comparison: null });
 
 /** The files are fetched at once, so that they can be saved although the server has stopped. */
 export const makeReport = () =>

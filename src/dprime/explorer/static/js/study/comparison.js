@@ -1,6 +1,6 @@
 // The rivals, side by side, and a sortable table of their fits to each participant.
 
-import { button, field, hint, menu, problem, statusMark } from "../controls/fields.js";
+import { button, field, hint, menu, problem, progressLine, statusMark } from "../controls/fields.js";
 import { pageLabel } from "../controls/options.js";
 import { h } from "../dom.js";
 import { counted, fixed, pValue } from "../format.js";
@@ -15,6 +15,7 @@ import {
   rivalInView,
   rivalsOf,
   setRivals,
+  stopComparison,
 } from "../state/study.js";
 
 const MORE_ROWS = 500;
@@ -52,11 +53,9 @@ function rivalChooser(from) {
       null,
       (rival) => rival && setRivals([...from.rivals, rival]),
     ),
-    button(from.comparison?.isPending ? "Fitting…" : "Fit all", compareRivals, {
-      id: "fit-all",
-      class: "primary",
-      "aria-busy": from.comparison?.isPending && "true",
-    }),
+    from.comparison?.isPending
+      ? button("Stop", stopComparison, { id: "fit-all" })
+      : button("Fit all", compareRivals, { id: "fit-all", class: "primary" }),
   );
 }
 
@@ -169,8 +168,7 @@ export function comparison(from) {
   const found = from.comparison;
   return [
     rivalChooser(from),
-    found?.isPending &&
-      h("p", { class: "hint slow" }, "The first fit after installing compiles the library, once."),
+    found?.isPending && progressLine("fitting", found.progress),
     found?.error && problem(found.error),
     found?.rivals && [
       sideBySide(found),

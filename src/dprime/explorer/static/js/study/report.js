@@ -1,6 +1,6 @@
 // The hierarchical fit and the report: starting and stopping them, and what they give.
 
-import { button, copy, field, hint, keyOf, menu, problem } from "../controls/fields.js";
+import { button, copy, field, hint, keyOf, menu, problem, progressLine } from "../controls/fields.js";
 import { h, saveAs } from "../dom.js";
 import { reporting } from "../state/store.js";
 import { makeReport, rivalsOf, setHierarchical, stopReport, usualRivals } from "../state/study.js";
@@ -24,14 +24,6 @@ function modelChooser(from) {
   const id = "hierarchical";
   return field(id, "Model for the hierarchical fit", menu({ id }, choices, hierarchical, setHierarchical));
 }
-
-const progressLine = ({ phase, done, total } = { phase: "Sending the data" }) =>
-  h(
-    "div",
-    { class: "line" },
-    h("label", { for: "progress", id: "phase", role: "status" }, `${phase}…`),
-    h("progress", { id: "progress", max: total || 1, value: total ? done : null }),
-  );
 
 const snippet = (id, title, text) =>
   h(
@@ -83,7 +75,7 @@ export function report(from) {
     ),
     !made &&
       hint("One page with the measures, the rivals, the hierarchical fit, figures, and text for a paper."),
-    made?.isPending && progressLine(made.progress),
+    made?.isPending && progressLine("progress", made.progress),
     made?.error && problem(made.error),
     made?.files && finished(made),
   ];
