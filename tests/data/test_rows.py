@@ -150,3 +150,23 @@ def test_summed_columns_are_named(read):
 def test_a_blank_group_is_not_dropped(read):
     with pytest.raises(dp.InputError, match='"cue" is blank for 1 of 2 trials'):
         read("cue,stimulus,response / left,old,old / ,new,new").tabulate("cue")
+
+
+@pytest.mark.parametrize(
+    ("usual", "other", "rows", "is_joined"),
+    [
+        ("shallow", "shallow.", 3, True),
+        ("shallow", '"Shallow;', 10, True),
+        ("incongr.", "incongr", 1, True),
+        ("shallow", "shallow.", 30, False),
+        ("CS", "CS+", 1, False),
+        ("list", "list'", 1, False),
+        ("5", ".5", 1, False),
+    ],
+)
+def test_stray_punctuation_makes_no_level_of_its_own(usual, other, rows, is_joined):
+    condition = [usual] * 40 + [other] * rows
+    answers = np.resize(["old", "new"], len(condition))
+    data = dp.read({"condition": condition, "stimulus": answers, "response": answers})
+    assert set(data.rows["condition"]) == ({usual} if is_joined else {usual, other})
+    assert any(f'the same label: "{other}"' in line for line in data.account.reading) == is_joined

@@ -14,7 +14,7 @@ from dprime.data.counting.coding import Coding
 from dprime.data.counting.options import Options, items
 from dprime.data.counting.selection import holding
 from dprime.data.dataset import Data
-from dprime.data.tables.labels import labelled, quoted
+from dprime.data.tables.labels import MANY_FRACTIONS, labelled, quoted
 from dprime.data.tables.sheet import Sheet
 from dprime.errors import listing, option
 
@@ -53,6 +53,7 @@ def assembled(coding: Coding, options: Options, origin: Account) -> Data:
         f'In column "{column}", other spellings were read as the same label: {quoted(spellings, 6)}.'
         for column, spellings in sheet.joined.items()
         if column in (*coding.roles, participant)
+        or (column in rows and sheet.levels(column) <= MANY_FRACTIONS)
     ]
     account = replace(
         origin,

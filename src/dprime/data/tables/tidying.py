@@ -15,6 +15,8 @@ from dprime.data.tables.labels import GUARD, MANY_FRACTIONS, NO_VALUE, as_number
 
 MANY_LABELS = 100_000  # beyond this, whole numbers are measurements too, and text is left unsorted
 GAPS = ["", "NA", "NaN", "None", "null"]  # the usual spellings of a missing measurement
+_STRAY = ' .,;:"`\\'  # at either end of a word; marks such as + - ? * and a prime can be meant
+_RARE = 0.25  # of the usual spelling's rows
 _WITH_COMMA = r"^([-+]?\d*),(\d+([eE][-+]?\d+)?)$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
@@ -36,6 +38,8 @@ def tidy(
     if apart:
         kept = pc.is_in(spellings, pa.array(list(apart), pa.string()))
         keys = pc.if_else(kept, pc.binary_join_element_wise(spellings, "", "\n"), keys)
+    if not as_labels and len(keys) <= MANY_FRACTIONS:
+        keys = _without_slips(keys.to_pylist(), codes)
     level = pc.dictionary_encode(keys).indices.to_numpy()
 
     # A level is printed in its commonest spelling.
@@ -58,6 +62,20 @@ def tidy(
     place = np.full(len(names), -1, np.min_scalar_type(-len(names) - 1))
     place[order] = np.arange(len(order))
     return labelled(pc.take(place[level], codes).to_numpy(), names.take(order).to_pandas()), joined
+
+
+def _without_slips(keys: list[str], codes: np.ndarray) -> pa.Array:
+    """A rare word that only stray punctuation tells from a frequent one, such as "shallow.", becomes that."""
+    alike: dict[str, set[str]] = {}
+    for key in keys:
+        alike.setdefault(key.strip(_STRAY), set()).add(key)
+    meant = {}
+    for word, spellings in alike.items():
+        if len(spellings) > 1 and re.search(r"[^\W\d_]{2}", word):
+            rows = {one: np.isin(codes, np.flatnonzero(np.array(keys) == one)).sum() for one in spellings}
+            usual = max(rows, key=rows.__getitem__)
+            meant |= {one: usual for one in spellings if rows[one] <= _RARE * rows[usual]}
+    return pa.array([meant.get(key, key) for key in keys], pa.string())
 
 
 def _encoded(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
