@@ -261,3 +261,14 @@ def test_a_declared_missing_code_never_becomes_a_predictors_value(tmp_path):
     data = dp.read(path)
     assert list(data.rows["age"].cat.categories) == ["20", "30", "40"] and data.rows["age"].isna().sum() == 2
     assert '"999" missing' in " ".join(data.account.sentences())
+
+
+@pytest.mark.parametrize("place", [180, -1], ids=["a variable's width", "the variable of a value label"])
+def test_a_byte_that_crashes_the_library_is_an_error(tmp_path, place):
+    frame, path = pd.DataFrame({"stimulus": [0.0, 1], "response": [0.0, 1]}), tmp_path / "a.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels={"stimulus": {0: "new", 1: "old"}})
+    damaged = bytearray(path.read_bytes())
+    damaged[place if place > 0 else damaged.index(struct.pack("<3i", 4, 1, 1)) + 8] = 255
+    path.write_bytes(damaged)
+    with pytest.raises(dp.InputError, match=r"a\.sav: it cannot be read as an SPSS or Stata file"):
+        dp.read(path)

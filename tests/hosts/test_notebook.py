@@ -90,7 +90,9 @@ def test_progress_redraws_one_line_and_clears_it(notebook):
 
 
 def test_stopping_a_long_sample_keeps_its_draws(notebook):
-    outputs, seconds = notebook.interrupt("post = dp.sample('evsd', trials, draws=30_000)", "Sampling")
+    outputs, seconds = notebook.interrupt(
+        "post = dp.sample('evsd', trials, '* ~ (1 | participant)', draws=30_000)", "Sampling"
+    )
     assert "error" not in outputs and seconds < 10
     assert notebook.value("post.interrupted and 0 < post.draws.shape[1] < 30_000") == "True"
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dprime.data.tables.delimited import DelimitedReader
-from dprime.data.tables.formats import read_file, unpacked
+from dprime.data.tables.formats import read_text, unpacked
 from dprime.data.tables.labels import quoted
 from dprime.data.tables.options import FileOptions
 from dprime.errors import InputError
@@ -52,7 +52,7 @@ def described(paths: Sequence[Path]) -> tuple[list[dict[str, str]], list[Path]]:
 
 def _people(path: Path) -> dict[str, dict[str, str]]:
     try:
-        table = read_file(path, DelimitedReader(FileOptions(separator="tab", header=1)))[0].table
+        table = read_text(path, DelimitedReader(FileOptions(separator="tab", header=1)))[0].table
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     return {row.pop("participant_id", "").strip(): row for row in table.to_pylist()}

@@ -19,6 +19,7 @@ from dprime.data.tables.matlab import read_matlab
 from dprime.data.tables.mdt import read_mdt
 from dprime.data.tables.part import NoTableError, Part
 from dprime.data.tables.r_files import read_r
+from dprime.data.tables.readstat_process import ReadstatProcess
 from dprime.data.tables.workbooks import read_workbook
 from dprime.errors import InputError
 
@@ -26,14 +27,14 @@ PARQUET = (".parquet", ".pq")
 WORKSPACES = {".mat": read_matlab} | dict.fromkeys((".rds", ".rda", ".rdata"), read_r)
 _BINARY = (
     dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook)
-    | dict.fromkeys((".sav", ".zsav", ".dta"), read_spss_or_stata)
     | dict.fromkeys(PARQUET, read_parquet)
     | WORKSPACES
 )
+_LABELLED = (".sav", ".zsav", ".dta")
 _JSON = (".json", ".jsonl", ".ndjson")
 _LONGEST_NOTE = 20_000  # bytes
 _PACKED = (".gz", ".bz2", ".zst")
-SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".mdt", *_JSON, *_BINARY)
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".mdt", *_JSON, *_LABELLED, *_BINARY)
 
 
 def unpacked(path: Path) -> Path:
@@ -44,12 +45,19 @@ def suffix_of(path: Path) -> str:
     return unpacked(path).suffix.lower()
 
 
-def read_file(path: Path, text_reader: DelimitedReader) -> list[Part]:
+def read_file(path: Path, text_reader: DelimitedReader, readstat: ReadstatProcess) -> list[Part]:
     options, suffix = text_reader.options, path.suffix.lower()
-    if suffix in _BINARY:
-        with path.open("rb") as stream:
-            refuse_other_kinds(path, stream.read(200), as_text=False)
-        return _BINARY[suffix](path, options)
+    if suffix not in (*_LABELLED, *_BINARY):
+        return read_text(path, text_reader)
+    with path.open("rb") as stream:
+        refuse_other_kinds(path, stream.read(200), as_text=False)
+    return (
+        _BINARY[suffix](path, options) if suffix in _BINARY else read_spss_or_stata(path, options, readstat)
+    )
+
+
+def read_text(path: Path, text_reader: DelimitedReader) -> list[Part]:
+    options, suffix = text_reader.options, path.suffix.lower()
     if str(path) == "-":
         content = all_bytes(sys.stdin.buffer)
     else:

@@ -13,6 +13,7 @@ import pandas as pd
 from dprime.data.tables.frames import cell_text, from_frame, read_frame
 from dprime.data.tables.options import FileOptions
 from dprime.data.tables.part import Part, check_size
+from dprime.data.tables.readstat_process import DamagedFileError, ReadstatProcess
 from dprime.errors import InputError
 
 CODING = "dprime_coding"  # in a frame's `attrs`: the `labels` and `missing` that `from_coded` takes
@@ -25,20 +26,16 @@ def read_coded_frame(frame: Any, options: FileOptions) -> Part:
     return read_frame(frame)
 
 
-def read_spss_or_stata(path: Path, options: FileOptions) -> list[Part]:
-    import pyreadstat
-
-    is_stata = path.suffix.lower() == ".dta"
-    reader: Any = pyreadstat.read_dta if is_stata else pyreadstat.read_sav
+def read_spss_or_stata(path: Path, options: FileOptions, process: ReadstatProcess) -> list[Part]:
     try:
-        about = reader(str(path), metadataonly=True)[1]
+        about = process.read(path, metadataonly=True)[1]
         check_size(about.number_columns, about.number_rows or 0)
-        try:
-            frame, about = reader(str(path), user_missing=True)
-        except (OverflowError, ValueError):  # a date beyond the calendar, which stays a number
-            frame, about = reader(str(path), user_missing=True, disable_datetime_conversion=True)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise InputError(f"it cannot be read as an SPSS or Stata file ({error}).") from None
+        columns, about = process.read(path, user_missing=True)
+    except DamagedFileError as error:
+        raise InputError(
+            f"it cannot be read as an SPSS or Stata file ({error}). Save it again, or export it as CSV."
+        ) from None
+    frame, is_stata = pd.DataFrame(columns), path.suffix.lower() == ".dta"
     labels = dict(about.variable_value_labels)
     missing = {
         column: in_ranges(frame[column], [(one["lo"], one["hi"]) for one in ranges])

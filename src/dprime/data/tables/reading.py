@@ -21,6 +21,7 @@ from dprime.data.tables.labelled import read_coded_frame
 from dprime.data.tables.options import FileOptions as FileOptions
 from dprime.data.tables.part import NoTableError, Part
 from dprime.data.tables.participants import FILE, FOLDER
+from dprime.data.tables.readstat_process import ReadstatProcess
 from dprime.data.tables.sheet import Sheet
 from dprime.data.tables.spelling import find_column, plain
 from dprime.errors import InputError, listing, option
@@ -57,7 +58,8 @@ def _of_files(sources: Sequence[str], options: FileOptions) -> tuple[Sheet, list
     """The sheet, and the file of each of its parts."""
     files, others = find_files(sources)
     names = _names(files)
-    of_file = _read(names, options)
+    with ReadstatProcess() as readstat:
+        of_file = _read(names, options, readstat)
     idle = _without_trials(of_file, options) if len(files) > 1 else {}
     skipped = {path for path, has_rows in idle.items() if options.skip_empty or not has_rows}
     refuse_twins(path for path in files if path not in idle)
@@ -115,12 +117,12 @@ def _relative(paths: Sequence[Path]) -> list[str]:
     return [path.absolute().relative_to(root).as_posix() for path in paths]
 
 
-def _read(names: dict[Path, str], options: FileOptions) -> dict[Path, list[Part]]:
+def _read(names: dict[Path, str], options: FileOptions, readstat: ReadstatProcess) -> dict[Path, list[Part]]:
     text_reader = DelimitedReader(options)
     of_file: dict[Path, list[Part]] = {path: [] for path in names}
     for path, name in names.items():
         try:
-            of_file[path] = [replace(part, file=name) for part in read_file(path, text_reader)]
+            of_file[path] = [replace(part, file=name) for part in read_file(path, text_reader, readstat)]
         except InputError as error:
             may_go = isinstance(error, NoTableError) and len(names) > 1
             if not (may_go and options.skip_empty):
