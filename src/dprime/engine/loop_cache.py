@@ -25,7 +25,7 @@ from dprime.files import write_atomically
 
 _ENTRY = "dprime_loop"
 _loaded: dict[tuple[Any, ...], MachineCode] = {}
-_lock = threading.Lock()
+_lock = threading.RLock()  # what a thread does while it waits for LLVM may need a loop too
 
 
 def _flatten(value: Any) -> Iterator[tuple[str, list[int]]]:

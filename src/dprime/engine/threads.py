@@ -16,6 +16,8 @@ Value = TypeVar("Value")
 thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 # Ctrl-C reaches only the main thread, which passes it on to a worker thread by setting this event.
 cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
+# Does a little other work while this thread waits for loops, and says whether it has more.
+meanwhile: ContextVar[Callable[[], bool]] = ContextVar("meanwhile", default=lambda: False)
 
 
 def cores() -> int:
@@ -28,9 +30,14 @@ def stop_flag() -> np.ndarray:
     return np.zeros(1, dtype=np.int64)
 
 
+def _are_running(futures: Sequence[Future[Value]]) -> bool:
+    """Returns within about a tenth of a second."""
+    return bool(wait(futures, 0.01).not_done and (meanwhile.get()() or wait(futures, 0.1).not_done))
+
+
 def awaited(future: Future[Value]) -> Value:
     """Its result. On Windows, only a wait that times out lets Ctrl-C through."""
-    while wait([future], timeout=0.1).not_done:
+    while _are_running([future]):
         pass
     return future.result()
 
@@ -45,7 +52,7 @@ def run_all(
     with ThreadPoolExecutor(thread_limit.get() or (len(tasks) if all_at_once else cores())) as pool:
         try:
             futures = [pool.submit(task) for task in tasks]
-            while wait(futures, timeout=0.1).not_done:
+            while _are_running(futures):
                 if (event := cancellation.get()) and event.is_set():
                     raise CancelledError
                 tick()

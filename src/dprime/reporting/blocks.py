@@ -73,6 +73,9 @@ class Figure:
     note: str = ""
 
 
+Pictures: TypeAlias = dict[str, dict[str, object]]  # by a figure's name, the attributes of its <img>
+
+
 def figure_in_parts(
     name: str, caption: str, draws: Sequence[Callable[..., "Drawing"]], note: str = ""
 ) -> list[Figure]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from dprime.data.account import Account
 from dprime.errors import InputError, unknown
 from dprime.formulas.syntax import listed
-from dprime.output.figures.style import rendered
 from dprime.output.latex import as_latex
 from dprime.output.markdown import as_markdown
 from dprime.output.saving import write
@@ -51,6 +50,8 @@ def _files(block: Block, formats: Sequence[str]) -> Iterator[tuple[str, bytes]]:
         suitable = _TABLES if block.shown else _TABLES[:2]
         yield from ((f"tables/{block.name}.{e}", _table_bytes(block, e)) for e in suitable if e in formats)
     elif isinstance(block, Figure) and (wanted := [e for e in _FIGURES if e in formats]):
+        from dprime.output.figures.style import rendered
+
         figure = block.draw()
         yield from (
             (f"figures/{block.name}.{extension}", rendered(figure, extension)) for extension in wanted

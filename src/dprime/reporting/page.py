@@ -16,7 +16,7 @@ from dprime.output.figures.style import rendered
 from dprime.output.html import table_html
 from dprime.output.spreadsheets import csv_bytes
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.blocks import Chapter, Figure, ReportTable
+from dprime.reporting.blocks import Chapter, Figure, Pictures, ReportTable
 
 _PIXELS_PER_INCH = 112  # a figure of a journal's page width fills the column
 _LONG_WORD = 16
@@ -27,7 +27,7 @@ def _address(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _image(block: Figure) -> dict[str, object]:
+def picture(block: Figure) -> dict[str, object]:
     figure = block.draw()
     width, height = (round(inches * _PIXELS_PER_INCH) for inches in figure.get_size_inches())
     return {
@@ -64,7 +64,7 @@ def _source(analyses: Analyses) -> str:
     return counted(len(account.files), "file") + (f" in {names[0]}" if len(names) == 1 else "")
 
 
-def page(analyses: Analyses, chapters: Sequence[Chapter]) -> str:
+def page(analyses: Analyses, chapters: Sequence[Chapter], drawn: Pictures) -> str:
     templates = Environment(
         loader=PackageLoader(__package__, "templates"),
         autoescape=True,
@@ -75,7 +75,7 @@ def page(analyses: Analyses, chapters: Sequence[Chapter]) -> str:
     templates.filters |= {
         "kind": lambda block: type(block).__name__,
         "address": _address,
-        "image": _image,
+        "image": lambda block: drawn.get(block.name) or picture(block),
         "csv": _csv,
         "prose": _with_options,
         "table": _table,

@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dprime.errors import InputError
+from dprime.errors import InputError, on_command_line
 from dprime.files import check_destination
 from dprime.formulas.syntax import listed
 from dprime.inference.setup import Texts, opened, read_as
 from dprime.output.formats import EXTENSIONS
+from dprime.reporting.ahead import DrawingAhead
 from dprime.reporting.result import Report
 from dprime.reporting.running import analysed
 from dprime.reporting.settings import (
@@ -95,7 +96,11 @@ def report(
     )
     if not settings.hierarchical and (settings.formulas or settings.priors or draws):
         raise InputError("Formulas, priors and draws are for the hierarchical fit, which is switched off.")
-    found = analysed(opened(partial(read_as, data), settings.options), settings, rivals, chosen, progress)
+    ahead = DrawingAhead(is_wanted=output is not None or on_command_line.get())
+    with ahead.while_waiting():
+        read = opened(partial(read_as, data), settings.options)
+        found = analysed(read, settings, rivals, chosen, progress, ahead.offer)
+    found.pictures.update(ahead.pictures)
     if output is not None:
         found.save(Path(output))
     return found

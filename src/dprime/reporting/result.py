@@ -16,10 +16,7 @@ from dprime.files import check_destination
 from dprime.output.saving import write
 from dprime.reporting import blocks, reproduction
 from dprime.reporting.analyses import Analyses
-from dprime.reporting.chapters import chapters
-from dprime.reporting.chapters.summary import cautions
 from dprime.reporting.export import check_export, export
-from dprime.reporting.page import page
 from dprime.reporting.paper.methods import methods
 from dprime.reporting.paper.results import results
 from dprime.result import Result, Section
@@ -34,7 +31,14 @@ class Report(Analyses, Result):
 
     @cached_property
     def chapters(self) -> list[blocks.Chapter]:
+        from dprime.reporting.chapters import chapters  # and with them Matplotlib
+
         return chapters(self)
+
+    @cached_property
+    def pictures(self) -> blocks.Pictures:
+        """Those of the page that were drawn while the analyses ran."""
+        return {}
 
     def _named(self, kind: type[blocks.ReportTable | blocks.Figure]) -> dict[str, Any]:
         return {b.name: b for chapter in self.chapters for b in chapter.blocks if isinstance(b, kind)}
@@ -70,7 +74,9 @@ class Report(Analyses, Result):
 
     @cached_property
     def html(self) -> str:
-        return page(self, self.chapters)
+        from dprime.reporting.page import page
+
+        return page(self, self.chapters, self.pictures)
 
     def plot(self, kind: str | None = None, **options: Any) -> Figure:
         """One of `figures`; by default the first."""
@@ -98,6 +104,8 @@ class Report(Analyses, Result):
         return self.comparison.to_frame()
 
     def to_dict(self) -> dict[str, Any]:
+        from dprime.reporting.chapters.summary import cautions
+
         parts = {
             name: getattr(self, name) for name in ("measures", "comparison", "pooled", "posterior", "check")
         }
@@ -116,6 +124,8 @@ class Report(Analyses, Result):
         }
 
     def sections(self) -> list[Section]:
+        from dprime.reporting.chapters.summary import cautions
+
         found = [
             Section("Data", tuple(cautions(self)), self.data.account.sentences()),
             Section("Results", text=self._results()),

@@ -1,6 +1,6 @@
 """Running every analysis that the data support, and noting why the others were not run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dprime.data.counting.reading import as_data
@@ -30,7 +30,9 @@ def analysed(
     rivals: Sequence[WrittenModel],
     chosen: WrittenModel | None,
     progress: bool,
+    so_far: Callable[[Report], None],
 ) -> Report:
+    """`so_far` is shown the report after its fits, and again after its measures."""
     read = _without_lone_trials(read)
     data = with_factors(_in_categories(read, rivals, settings), settings)
     if orders := file_orders(data):
@@ -62,11 +64,29 @@ def analysed(
         models, place = [*models, chosen.rival], len(models)
         comparison = replace(fitted(models, (*people, *conditions)), left_out=comparison.left_out)
 
-    left_out, pooled, classical = {}, None, None
+    left_out, pooled = {}, None
     if people and not settings.pool and (unequal := base_rates(data, study.columns())):
         left_out["Fits to the summed counts"] = f"{unequal[1]} Summing over base rates biases sensitivity."
     elif people:
         pooled = (None if apart(data, conditions) else comparison.pooled) or fitted(models, conditions)
+
+    named = [*rivals, *([chosen] if chosen else [])]
+    report = Report(
+        data=data,
+        settings=settings,
+        measures=None,
+        comparison=replace(comparison, pooled=None),
+        pooled=pooled and replace(pooled, pooled=None),
+        model="",
+        posterior=None,
+        left_out=left_out,
+        model_files=tuple(dict.fromkeys(model.file for model in named if model.file)),
+        enclosed=dict(model.enclosed for model in named if model.enclosed),
+    )
+    as_named = [entered(model, None, read, settings.options).specification.model for model in models]
+    place = _leading(report, as_named) if place is None else place
+    report = replace(report, model=comparison.names[place])
+    so_far(report)
     if data.task.has_measures and not data.study.intensity:
         classical = measures(
             data,
@@ -78,24 +98,11 @@ def analysed(
             metad_padding=settings.metad_padding,
             pool=True,
         )
-        classical = replace(classical, settings={**classical.settings, "contrast": True})
-
-    named = [*rivals, *([chosen] if chosen else [])]
-    report = Report(
-        data=data,
-        settings=settings,
-        measures=classical,
-        comparison=replace(comparison, pooled=None),
-        pooled=pooled and replace(pooled, pooled=None),
-        model="",
-        posterior=None,
-        left_out=left_out,
-        model_files=tuple(dict.fromkeys(model.file for model in named if model.file)),
-        enclosed=dict(model.enclosed for model in named if model.enclosed),
-    )
-    as_named = [entered(model, None, read, settings.options).specification.model for model in models]
-    place = _leading(report, as_named) if place is None else place
-    report = replace(report, model=comparison.names[place], left_out=_unsupported(report) | left_out)
+        report = replace(
+            report, measures=replace(classical, settings={**classical.settings, "contrast": True})
+        )
+        so_far(report)
+    report = replace(report, left_out=_unsupported(report) | left_out)
     found = sampled(report, as_named[place], progress)
     if isinstance(found, str):
         return replace(report, left_out={**report.left_out, "Hierarchical fit": found})

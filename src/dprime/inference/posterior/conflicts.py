@@ -59,7 +59,9 @@ def _absorbed(draw_set: DrawSet) -> dict[tuple[str, str], float]:
 
 def _surprises(draw_set: DrawSet) -> Iterator[tuple[str, float]]:
     """In the order of the population's values."""
-    problem, values = draw_set.problem, draw_set.values.copy()
+    problem, population = draw_set.problem, slice(draw_set.problem.hierarchy.population_size)
+    values = np.zeros(draw_set.values.shape, order="F")  # the effects' part is never touched, and so is free
+    values[:, population] = draw_set.values[:, population]
     problem.rescale(values, to_raw=False)
     parts, absorbed = problem.hierarchy.split(values), _absorbed(draw_set)
     terms = [(fixed.parameter, term) for fixed in problem.design.fixed for term in fixed.terms]
@@ -85,5 +87,5 @@ def conflicts(draw_set: DrawSet) -> tuple[Conflict, ...]:
     if len(draw_set) < _LEAST_DRAWS:
         return ()
     names = coefficient_names(draw_set.problem.population())
-    found = zip(names, _surprises(draw_set.thinned(2000)), strict=True)
+    found = zip(names, _surprises(draw_set), strict=True)
     return tuple(Conflict(name, prior, z) for name, (prior, z) in found if abs(z) > SURPRISING)

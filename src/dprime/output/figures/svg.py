@@ -7,7 +7,6 @@ import io
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG

@@ -138,6 +138,17 @@ def _remarks(measures: Measures) -> Iterator[str]:
             yield f"For {listing(labels)}: {' '.join(texts)}"
 
 
+def figures(analyses: Analyses, measures: Measures) -> Iterator[Figure]:
+    if len(measures) > 1 and (shown := [RATES.get(name, name) for name in analyses.key_measures]):
+        draw = partial(measures.plot, "measures", measures=shown)
+        who = "Each participant’s" if analyses.is_individual else "The"
+        by = f" by {listing(analyses.factors)}" if analyses.factors else ""
+        note = "These intervals take the items as fixed." * bool(
+            analyses.is_individual and analyses.study.item
+        )
+        yield Figure("measures", f"{who} main measures{by}.", draw, note)
+
+
 def chapter(analyses: Analyses) -> Chapter | None:
     if (measures := analyses.measures) is None:
         return None
@@ -149,14 +160,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
         frame = pd.concat([measures.table.cells, measures.p_values], axis=1)
         blocks.append(ReportTable("tests", "The task’s own tests.", frame))
     blocks.append(Items((" ".join(measures.methods()), *_remarks(measures)), "remarks"))
-    if len(measures) > 1 and (shown := [RATES.get(name, name) for name in analyses.key_measures]):
-        draw = partial(measures.plot, "measures", measures=shown)
-        who = "Each participant’s" if analyses.is_individual else "The"
-        by = f" by {listing(analyses.factors)}" if analyses.factors else ""
-        note = "These intervals take the items as fixed." * bool(
-            analyses.is_individual and analyses.study.item
-        )
-        blocks.append(Figure("measures", f"{who} main measures{by}.", draw, note))
+    blocks += figures(analyses, measures)
     found = analyses.differences
     if found is None or not analyses.is_reader_study:
         return Chapter("measures", "Classical measures", (*blocks, *difference_blocks(found)))

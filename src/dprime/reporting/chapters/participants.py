@@ -17,7 +17,7 @@ from dprime.reporting.chapters.data import count_table
 MAX_PAGES = 40
 
 
-def _rocs(analyses: Analyses) -> Sequence[Block]:
+def rocs(analyses: Analyses) -> Sequence[Block]:
     """A model file has categories of its own and no ROC curve, so then the points stand alone."""
     if "grid" in kinds(analyses.fits):
         draw, curves = (
@@ -67,7 +67,7 @@ def chapter(analyses: Analyses) -> Chapter | None:
     if analyses.has_contest:
         files["fit"] = "Each model’s fit and information criteria.", _each_fit(analyses.comparison)
     blocks: list[Block] = [
-        *_rocs(analyses),
+        *rocs(analyses),
         *(ReportTable(f"participant-{name}", *content, shown=False) for name, content in files.items()),
     ]
     return Chapter("participants", "Each participant", tuple(blocks))

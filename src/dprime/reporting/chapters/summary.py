@@ -118,23 +118,21 @@ def _own_figures(analyses: Analyses) -> list[Figure]:
     return own_figures(analyses, (analyses.pooled or analyses.comparison)[analyses.model], "observed", "")
 
 
+def figures(analyses: Analyses) -> list[Figure]:
+    factors, own = analyses.factors, _own_figures(analyses)
+    scope = f" for each level of {listing(factors)}" if factors else ""
+    if analyses.data.task.has_roc:
+        draw, note = partial(analyses.data.plot, "roc", by=factors), "Bars are 95% intervals of the rates."
+        return [Figure("observed", f"The observed ROC and z-ROC{scope}.", draw, note), *own]
+    caption = f"The observed answers{scope}, and the fit of {analyses.model}."
+    return own or [Figure("observed", caption, partial(analyses.fits.plot, "bars", by=factors))]
+
+
 def chapter(analyses: Analyses) -> Chapter:
     blocks: list[Block] = [Facts(tuple(_facts(analyses))), Paragraph(finding(analyses))]
     if found := cautions(analyses):
         blocks.append(Items(tuple(found), "caution"))
-    factors = analyses.factors
-    scope = f" for each level of {listing(factors)}" if factors else ""
-    own = _own_figures(analyses)
-    if analyses.data.task.has_roc:
-        note = "Bars are 95% intervals of the rates."
-        draw = partial(analyses.data.plot, "roc", by=factors)
-        blocks.append(Figure("observed", f"The observed ROC and z-ROC{scope}.", draw, note))
-    elif not own:
-        draw = partial(analyses.fits.plot, "bars", by=factors)
-        blocks.append(
-            Figure("observed", f"The observed answers{scope}, and the fit of {analyses.model}.", draw)
-        )
-    blocks += own
+    blocks += figures(analyses)
     if analyses.left_out:
         reasons = (Markup("<b>{}.</b> {}").format(*entry) for entry in analyses.left_out.items())
         blocks += [Heading("Left out of this report"), Items(tuple(reasons))]
