@@ -15,6 +15,7 @@ PRIMITIVES = (
     ex.add, ex.subtract, ex.multiply, ex.negate, ex.reciprocal, ex.absolute,
     ex.sqrt, ex.exp, ex.log, ex.expm1, ex.log1p, ex.if_less,
 )  # fmt: skip
+_FORMS = {mills_ratio: rational_mills_ratio}  # of operations that kernels write in their own way
 
 
 class GraphWriter:
@@ -55,9 +56,9 @@ class GraphWriter:
 
 @lru_cache(maxsize=256)
 def _expansion(operation: Operation, arity: int) -> dict[str, Any]:
-    if not operation.expand:
+    if not operation.expand and operation not in _FORMS:
         raise InputError(f'The explorer cannot evaluate the operation "{operation.name}".')
     writer = GraphWriter()
     node = operation(*(symbol(str(place)) for place in range(arity)))
-    [output] = writer.add(expand([node], {mills_ratio: rational_mills_ratio}))
+    [output] = writer.add(expand([node], _FORMS))
     return {"nodes": writer.document()["nodes"], "output": output}
