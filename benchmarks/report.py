@@ -1,13 +1,16 @@
 """Whole reports, from starting the process to the written page, beside PyMC on the Bröder data."""
 
-import statistics
-import subprocess
-import sys
+import os
 import tempfile
-import time
+from operator import attrgetter
 from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
 
 from benchmarks.peers import DATA, run_peer
+from benchmarks.processes import Usage, run_command
 from dprime.data.example import example
 
 _BROEDER = [DATA / "broeder2009_yesno_bias.csv", "--bias-by", "percent_old"]
@@ -26,30 +29,57 @@ _OTHERS = {
 }
 
 
-def _seconds(arguments: list, seed: int = 1) -> float:
+def _with_items(people: int = 100, items: int = 300) -> pd.DataFrame:
+    """Simulated ratings in a 2 × 3 design. Items rotate through its cells, and through old and new."""
+    rng = np.random.default_rng(1)
+    person, item = np.divmod(np.arange(people * items), items)
+    cell, is_old = np.divmod((person + item) % 12, 2)
+    delay, depth = np.divmod(cell, 2)
+    d = 1.2 + 0.3 * depth + 0.15 * delay + rng.normal(0, 0.15, (people, 6))[person, cell]
+    d += rng.normal(0, 0.4, people)[person] + rng.normal(0, 0.3, items)[item]
+    bias = rng.normal(0, 0.3, people)[person] + rng.normal(0, 0.25, items)[item]
+    evidence = bias + rng.normal(is_old * d, 1 + 0.25 * is_old)
+    return pd.DataFrame(
+        {
+            "participant": person,
+            "item": item,
+            "depth": np.array(["shallow", "deep"])[depth],
+            "delay": np.array(["week", "day", "hour"])[delay],
+            "stimulus": np.array(["new", "old"])[is_old],
+            "rating": 1 + np.digitize(evidence, [-0.5, 0.1, 0.6, 1.1, 1.7]),
+        }
+    )
+
+
+def _usage(arguments: list, seed: int = 1) -> Usage:
     with tempfile.TemporaryDirectory() as folder:
-        words = [*arguments, "--seed", seed, "-o", Path(folder, "report.html")]
-        began = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "dprime", "report", *map(str, words)], capture_output=True, check=True
-        )
-        return time.perf_counter() - began
+        return run_command("report", *arguments, "--seed", seed, "-o", Path(folder, "report.html"))
+
+
+def _row(case: str, usage: Usage) -> dict:
+    return {"case": case, "seconds": round(usage.seconds, 2), "peak MB": round(usage.megabytes)}
+
+
+def _first_after_installing(arguments: list) -> Usage:
+    """Without compiled loops, and without Matplotlib's list of fonts."""
+    with (
+        tempfile.TemporaryDirectory() as empty,
+        patch.dict(os.environ, DPRIME_CACHE=empty, MPLCONFIGDIR=empty),
+    ):
+        return _usage(arguments)
 
 
 def run() -> list[dict]:
-    _seconds(_BROEDER)  # the first run after installing fills the cache of compiled loops
+    _usage(_OTHERS["the simulated example"])  # fills the cache of compiled loops
     peer = run_peer("DPRIME_PYMC_PYTHON", "run_pymc.py", "yesno")
     pymc, rows = peer["compile_s"] + peer["sample_s"], []
     for case, arguments in _AGAINST_PYMC.items():
-        seconds = statistics.median(_seconds(arguments, seed) for seed in (1, 2, 3))
-        rows.append(
-            {
-                "case": case,
-                "seconds": round(seconds, 2),
-                "PyMC seconds": round(pymc, 2),
-                "ratio": round(pymc / seconds, 1),
-            }
-        )
-    return rows + [
-        {"case": case, "seconds": round(_seconds(arguments), 2)} for case, arguments in _OTHERS.items()
-    ]
+        _, median, _ = sorted((_usage(arguments, seed) for seed in (1, 2, 3)), key=attrgetter("seconds"))
+        against = {"PyMC seconds": round(pymc, 2), "ratio": round(pymc / median.seconds, 1)}
+        rows.append(_row(case, median) | against)
+    rows += [_row(case, _usage(arguments)) for case, arguments in _OTHERS.items()]
+    rows.append(_row("Klauer, the first after installing", _first_after_installing(_OTHERS["Klauer"])))
+    with tempfile.TemporaryDirectory() as folder:
+        _with_items().to_csv(trials := Path(folder, "trials.csv"), index=False)
+        usage = _usage([trials, "--by", "depth", "--by", "delay"])
+    return [*rows, _row("100 participants, 2 × 3, 300 items (simulated)", usage)]

@@ -20,20 +20,21 @@ def long_waits(monkeypatch):
     monkeypatch.setattr(threads, "_are_running", are_running)
 
 
-def test_the_page_is_the_same(long_waits, tmp_path):
+def test_the_page_is_the_same(long_waits, trials, tmp_path):
+    data = trials.drop(columns="item")
     options = {"by": "condition", "models": ["evsd", "uvsd"], "draws": 20, "progress": False}
-    early, late = dp.report(dp.example(), tmp_path / "a.html", **options), dp.report(dp.example(), **options)
+    early, late = dp.report(data, tmp_path / "a.html", **options), dp.report(data, **options)
     assert set(early.pictures) == {"observed", "measures", "models", "participants"} and not late.pictures
     assert early.html == late.html
 
 
-def test_a_figure_that_fails_does_not_stop_the_analyses(long_waits, monkeypatch):
+def test_a_figure_that_fails_does_not_stop_the_analyses(long_waits, trials, monkeypatch):
     def failing(_: Figure):
         raise dp.InputError("no figure")
 
     monkeypatch.setattr(page, "picture", failing)
     monkeypatch.setattr("dprime.reporting.request.DrawingAhead", lambda is_wanted: ahead.DrawingAhead(True))
-    report = dp.report(dp.example(), models="evsd", draws=20, progress=False)
+    report = dp.report(trials.drop(columns="item"), models="evsd", draws=20, progress=False)
     assert report.posterior is not None
     with pytest.raises(dp.InputError, match="no figure"):
         _ = report.html

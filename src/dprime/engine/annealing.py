@@ -1,17 +1,19 @@
 """A normal approximation to a density, and paths of gradually changing densities between the two."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dprime.engine.planes import portions
+from dprime.engine.threads import mapped, run_all, stop_flag
 
 Target = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # positions to log densities and gradients
 _ANGLES = (0.9, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.08, 0.05)
-_ROWS_A_VALUE = 4  # keeps a batch of positions in the cache
+_ROWS_A_VALUE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,7 @@ class StandardisedTarget:
     """A target in coordinates z in which its normal approximation is standard."""
 
     target: Target
+    rows: int  # of data, which each evaluation goes through
     mean: np.ndarray
     scale: np.ndarray
     root: np.ndarray  # of the correlation of the leading coordinates
@@ -44,16 +47,17 @@ class StandardisedTarget:
         return ratio, slope
 
 
-def batches(positions: np.ndarray) -> list[np.ndarray]:
-    return [positions[part] for part in portions(len(positions), positions.shape[1] * _ROWS_A_VALUE)]
+def _batches(positions: np.ndarray, rows: int) -> Iterator[slice]:
+    """Small enough for the cache, and short enough for Ctrl-C."""
+    return portions(len(positions), max(positions.shape[1] * _ROWS_A_VALUE, rows))
 
 
-def standardised_target(target: Target, draws: np.ndarray, correlated: int) -> StandardisedTarget:
+def standardised_target(target: Target, rows: int, draws: np.ndarray, correlated: int) -> StandardisedTarget:
     """Matches the draws and their gradients. That is exact for a normal target, however few the draws are.
 
     Matching the draws alone would add an error in each of thousands of coordinates.
     """
-    slopes = np.concatenate([target(batch)[1] for batch in batches(draws)])
+    slopes = np.concatenate(mapped(lambda part: target(draws[part])[1], _batches(draws, rows)))
     scale = np.sqrt(draws.std(axis=0) / slopes.std(axis=0))
     head = min(correlated, len(draws) // 10)
     spread, steepness = (
@@ -67,7 +71,7 @@ def standardised_target(target: Target, draws: np.ndarray, correlated: int) -> S
     step = slopes.mean(axis=0) * scale
     step[:head] = covariance @ step[:head]
     return StandardisedTarget(
-        target, draws.mean(axis=0) + step * scale, scale, np.linalg.cholesky(covariance)
+        target, rows, draws.mean(axis=0) + step * scale, scale, np.linalg.cholesky(covariance)
     )
 
 
@@ -115,19 +119,34 @@ def step_angle(both: StandardisedTarget, z: np.ndarray, rng: np.random.Generator
 
 
 def path_ratios(
-    both: StandardisedTarget, z: np.ndarray, powers: np.ndarray, angle: float, rng: np.random.Generator
-) -> np.ndarray:
-    """The log ratio averaged along each path through these powers (Neal, 2001).
+    both: StandardisedTarget,
+    z: np.ndarray,
+    stages: int,
+    angle: float,
+    rng: np.random.Generator,
+    progress: Callable[[int, int], None] = lambda *_: None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log ratio averaged along paths (Neal, 2001): down from the target's draws z, and as many up.
 
-    The paths start at draws of the approximation if the powers rise, and of the target if they fall. With
-    no powers, this is the log ratio at z.
+    Those start at draws of the approximation. With no stages, this is the log ratio at the draws.
     """
-    sums = []
-    for batch in batches(z):
-        particles = _particles_at(both, batch, rng)
-        total = particles.ratio.copy()
-        for power in powers:
-            particles = _hamiltonian_step(both, particles, power, angle, rng)[0]
-            total += particles.ratio
-        sums.append(total)
-    return np.concatenate(sums) / (len(powers) + 1)
+    rising, sums, stop = np.arange(1, stages + 1) / (stages + 1), np.zeros((2, len(z))), stop_flag()
+    walks = [(up, part) for part in _batches(z, both.rows) for up in (0, 1)]
+    done = np.zeros(len(walks), int)
+
+    def walk(index: int, own: np.random.Generator) -> None:
+        up, part = walks[index]
+        if stop[0]:
+            return
+        particles = _particles_at(both, own.standard_normal(z[part].shape) if up else z[part], own)
+        sums[up, part] = particles.ratio
+        for power in rising if up else rising[::-1]:
+            if stop[0]:
+                return
+            particles = _hamiltonian_step(both, particles, power, angle, own)[0]
+            sums[up, part] += particles.ratio
+            done[index] += 1
+
+    tasks = [partial(walk, *job) for job in enumerate(rng.spawn(len(walks)))]
+    run_all(tasks, stop, lambda: progress(int(done.sum()), stages * len(walks)))
+    return sums[0] / (stages + 1), sums[1] / (stages + 1)

@@ -13,7 +13,6 @@ import numpy as np
 from dprime.engine.annealing import (
     StandardisedTarget,
     Target,
-    batches,
     path_ratios,
     standardised_target,
     step_angle,
@@ -54,14 +53,6 @@ def bridged(of_target: np.ndarray, of_approximation: np.ndarray, stages: int = 0
     return Integral(float(value), error, float(2 * effective * np.exp(means[1])), stages)
 
 
-def _bridge_along_paths(
-    both: StandardisedTarget, z: np.ndarray, stages: int, angle: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    powers = np.arange(1, stages + 1) / (stages + 1)
-    down = path_ratios(both, z, powers[::-1], angle, rng)
-    return down, path_ratios(both, rng.standard_normal(z.shape), powers, angle, rng)
-
-
 def _spaced(z: np.ndarray, count: int) -> np.ndarray:
     return z[np.arange(count) * len(z) // count]
 
@@ -69,7 +60,7 @@ def _spaced(z: np.ndarray, count: int) -> np.ndarray:
 def _stages_needed(both: StandardisedTarget, z: np.ndarray, angle: float, rng: np.random.Generator) -> int:
     stages = math.ceil(4 / angle)
     while stages < MAX_STAGES:
-        down, up = _bridge_along_paths(both, z, stages, angle, rng)
+        down, up = path_ratios(both, z, stages, angle, rng)
         excess = min((np.median(down) - np.median(up)) / _WANTED_GAP, MAX_STAGES)
         stages = math.ceil(stages * max(excess, 1))
         if excess < 3:
@@ -83,16 +74,18 @@ def integrate(
     correlated: int,
     rng: np.random.Generator,
     progress: Callable[[int, int], None] = lambda *_: None,
+    rows: int = 0,
 ) -> Integral:
     """`draws` (chains, draws, size) follow the target, whose first `correlated` coordinates may correlate.
 
     A third of each chain shapes the approximation, since using a draw twice would bias the result.
+    The target is called from several threads, and goes through so many `rows` of data for each position.
     """
     chains, length, size = draws.shape
     early = draws[:, : length // 3].reshape(-1, size)
-    both = standardised_target(target, early, correlated)
+    both = standardised_target(target, rows, early, correlated)
     z = both.standardised(draws[:, length // 3 :].reshape(-1, size))
-    down, up = _bridge_along_paths(both, z, 0, 0.0, rng)
+    down, up = path_ratios(both, z, 0, 0.0, rng)
     direct = bridged(down.reshape(chains, -1), up)
     if direct.error <= _GOOD_ERROR:
         return direct
@@ -100,9 +93,5 @@ def integrate(
     stages = _stages_needed(both, _spaced(z, _PILOT_PATHS), angle, rng)
     draws_a_path = _DRAWS_A_PATH * np.clip(stages / _LONG_PATH, 1, 3)  # long paths trade some error for time
     paths = max(int(len(z) / draws_a_path / chains), _PILOT_PATHS)
-    starts, found = batches(_spaced(z, paths * chains)), []
-    for done, batch in enumerate(starts):
-        progress(done, len(starts))
-        found.append(_bridge_along_paths(both, batch, stages, angle, rng))
-    down, up = np.concatenate(found, axis=1)
+    down, up = path_ratios(both, _spaced(z, paths * chains), stages, angle, rng, progress)
     return bridged(down.reshape(chains, -1), up, stages)

@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from dprime.checks import checked_count
-from dprime.engine.bayes.density import Density
+from dprime.engine.bayes.chains import Progress
 from dprime.engine.bayes.evaluation import evaluate
+from dprime.engine.bayes.hierarchy import Hierarchy
 from dprime.engine.bayes.schedule import whitened_draws
-from dprime.engine.bridge import integrate
-from dprime.engine.planes import portions
-from dprime.engine.threads import run_all, stop_flag
+from dprime.engine.bridge import Integral, integrate
 from dprime.errors import InputError
 from dprime.inference.bayes.run import MAX_STORED_VALUES
 from dprime.inference.posterior.draws import DrawSet
@@ -60,20 +59,17 @@ class MarginalLikelihood(Result):
         ]
 
 
-def _on_all_cores(density: Density, cells: int, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In parts that are short enough for Ctrl-C."""
-    logs, gradients, stop = np.empty(len(positions)), np.empty_like(positions), stop_flag()
+def _over_everything(
+    hierarchy: Hierarchy, length: int, rng: np.random.Generator, report: Progress
+) -> Integral:
+    density, draws = whitened_draws(hierarchy, _CHAINS, length, int(rng.integers(2**32)), report)
 
-    def task(part: slice) -> None:
-        if not stop[0]:
-            found = evaluate(density, positions[part])
-            logs[part], gradients[part] = found.log_density + density.constant, found.gradients
+    def target(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found = evaluate(density, positions)
+        return found.log_density + density.constant, found.gradients
 
-    if len(parts := list(portions(len(positions), cells))) == 1:
-        task(parts[0])
-    else:
-        run_all([partial(task, part) for part in parts], stop)
-    return logs, gradients
+    progress = partial(report, "Bridging")
+    return integrate(target, draws, hierarchy.population_size, rng, progress, len(hierarchy.counts))
 
 
 def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) -> MarginalLikelihood:
@@ -87,11 +83,7 @@ def marginal_likelihood(draw_set: DrawSet, draws: int | None, seed: int | None) 
     with progress_bar(True) as report:
         integral = over_population(draw_set, length // _DRAWS_A_PAIR, rng, partial(report, "Bridging"))
         if integral is None or not integral.overlap >= _LEAST_OVERLAP:
-            density, positions = whitened_draws(hierarchy, _CHAINS, length, int(rng.integers(2**32)), report)
-            target = partial(_on_all_cores, density, len(hierarchy.counts))
-            integral = integrate(
-                target, positions, hierarchy.population_size, rng, partial(report, "Bridging")
-            )
+            integral = _over_everything(hierarchy, length, rng, report)
     warnings = draw_set.warnings
     if problem.dispersion > 1:
         warnings += (
