@@ -8,8 +8,10 @@ import numpy as np
 from dprime.engine.likelihood import EXPECTED, SCORING, predict
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
+from dprime.engine.parts import Parts, parts_of
 from dprime.engine.profiles import profile_limit
 from dprime.engine.scoring import (
+    FLAT_VARIANCE,
     ClimbWork,
     Objective,
     climb_work,
@@ -140,6 +142,22 @@ def _maximise_groups(
             _maximise_group(objective, search, group, work, found, spare)
 
 
+def _join(parts: Parts, search: Search, found: Maxima) -> None:
+    """A coefficient in none of a group's parts is left as a search would leave it."""
+    each, place = maximise(parts.objective, parts.search), (parts.group[:, None], parts.coefficients)
+    is_idle = search.lower < search.upper
+    is_idle[place] = False
+    found.x[:] = np.clip(search.starts[0], search.lower, search.upper)
+    found.x[place], found.saturated[place], found.limits[place] = each.x, each.saturated, each.limits
+    group, idle = np.nonzero(is_idle)
+    found.covariance[group, idle, idle] = FLAT_VARIANCE
+    found.covariance[place[0][..., None], place[1][..., None], place[1][:, None]] = each.covariance
+    found.g2[:] = np.bincount(parts.group, each.g2)
+    found.converged[:] = np.bincount(parts.group, each.converged == 0) == 0
+    found.flat_directions[:] = np.bincount(parts.group, each.flat_directions) + is_idle.sum(axis=1)
+    found.probabilities[parts.cells] = each.probabilities
+
+
 def maximise(objective: Objective, search: Search) -> Maxima:
     groups, n = search.lower.shape
     found = Maxima(
@@ -152,6 +170,9 @@ def maximise(objective: Objective, search: Search) -> Maxima:
         limits=np.full((groups, n, 2), np.nan),
         probabilities=np.zeros(objective.cells.counts.shape),
     )
+    if parts := parts_of(objective, search):
+        _join(parts, search, found)
+        return found
     objective = objective._replace(stop=stop_flag())
     stride = min(groups, cores())  # neighbours are often alike in cost, so they are dealt out in turn
     tasks = [

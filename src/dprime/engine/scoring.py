@@ -9,6 +9,7 @@ from dprime.engine.lanes import add_row, padded
 from dprime.engine.likelihood import OBSERVED, CellCounts, CellWork, cell_work, evaluate_cell
 from dprime.engine.loops import compiled
 
+FLAT_VARIANCE = 1e12
 _TOLERANCE = 1e-10  # on twice the gain that a full step promises
 _MOST_HALVINGS = 7
 _LEAST_DAMPING = 1e-13
@@ -147,7 +148,7 @@ def factorise(work: ClimbWork, least_share: float, least_pivot: float) -> int:
             flat += work.pinned[j] == 0
             for i in range(j + 1, len(factor)):
                 row[i] = 0.0
-            row[j] = 0.0 if work.pinned[j] else 1e12
+            row[j] = 0.0 if work.pinned[j] else FLAT_VARIANCE
     return flat
 
 
