@@ -8,6 +8,10 @@ from pytest import approx
 from scipy import stats
 
 import dprime as dp
+from benchmarks.confidence import simulated
+from dprime.engine.maximise import maximise
+from dprime.inference.ml.calibration import Null
+from dprime.models.multinomial import draw_counts
 
 
 def small_tables(seed, tables=80):
@@ -66,3 +70,25 @@ def test_simulated_p_values_are_the_same_after_saving(tmp_path):
 def test_fits_without_a_seed_keep_chi_square():
     fits = replace(dp.fit("evsd", small_tables(1, 5), by="participant"), seed=None)
     assert np.array_equal(fits.p, stats.chi2.sf(fits.g2, fits.df))
+
+
+def test_a_sum_agrees_with_many_plain_simulations():
+    truth = {"d": 1.0, "sdratio": 1.1}
+    frame = dp.simulate("uvsd", truth, ratings=6, trials=200, participants=30, counts=True, seed=2)
+    fits = dp.fit("evsd", frame, by="participant")
+    plain = dp.bootstrap(fits, replicates=400, seed=1, jobs=1, progress=False).fit_test.summed_p
+    quick = [replace(fits, seed=seed).summed_p for seed in range(8)]
+    assert fits.is_sum_simulated and 0.01 < plain < 0.3
+    assert stats.norm.isf(quick) == approx(stats.norm.isf(plain), abs=1)
+    assert stats.norm.isf(quick).mean() == approx(stats.norm.isf(plain), abs=0.4)
+
+
+def test_the_search_of_a_larger_model_is_not_shortened_to_one_that_misses_maxima():
+    """From its first start `gn` often ends on its bound, which would halve the simulated ratios."""
+    truth = {p.name: p.initial for p in dp.evsd(8).parameters} | {"d": np.array([[0.5, 1.2, 2.0]])}
+    data = simulated(dp.evsd(8), "strength", 150, np.random.default_rng(1), **truth)
+    smaller, larger = dp.compare(["evsd", "gn"], data, strength_by="strength").fits
+    null, groups = Null(smaller, 1, larger, np.arange(16)), np.zeros(200, int)
+    counts = draw_counts(np.random.default_rng(2), *null._sources(groups))
+    short, full = (maximise(*p.with_counts(groups, counts)).g2 for p in (null._shortened[0], larger.problem))
+    assert (short - full).mean() < 0.05

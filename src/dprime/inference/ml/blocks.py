@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,7 @@ class CoefficientBlock:
     place: slice
     to_raw: np.ndarray  # from the coefficients to those in the covariates' own units
 
-    @property
+    @cached_property
     def natural(self) -> Expr:
         """The parameter's value, where its symbol stands for the scale of the coefficients."""
         x = self.parameter.symbol
@@ -41,7 +42,7 @@ class CoefficientBlock:
             return self.parameter.link.to_natural(x)
         return log(x) if self.parameter.is_log_width else x
 
-    @property
+    @cached_property
     def unit(self) -> float:
         return (unit_of if self.fixed.per_level else link_unit_of)(self.parameter)
 

@@ -1,7 +1,8 @@
 """The p of G², or of a likelihood ratio, by simulation where χ² does not hold."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -28,6 +29,7 @@ _ENOUGH_TABLES = 256  # to know a sum's variance
 _SMALL_ERROR = 0.1  # the variance of a sum's simulated mean, over that of the sum
 _DRIFT = 1.5
 _LOSS = 0.02  # of G² in the average fit, which a shorter search may miss
+_LEAST_TRIED = 48  # tables on which a shorter search is tried
 _SETTLED = 0.001  # a p below this is printed as such
 
 
@@ -73,20 +75,21 @@ def _refit(
     problem: Problem,
     groups: np.ndarray,
     counts: np.ndarray,
-    starts: int,
     precision: float,
     guess: np.ndarray | None = None,
 ) -> Maxima:
-    """From so many of the usual starts. With more than their least number, it is the usual search."""
     objective, search = problem.with_counts(groups, counts, guess)
-    if starts <= search.least_starts:
-        search = search._replace(starts=search.starts[:starts], least_starts=starts, remote=search.remote[:0])
     return maximise(objective._replace(precision=precision), search._replace(profiles=NO_ERRORS))
 
 
-def _few_starts(problem: Problem) -> int:
-    """The usual number is meant for any table, and simulated ones lie near the model."""
-    return math.ceil(problem.search.least_starts / 4)
+def _shorter_searches(problem: Problem) -> Iterator[Problem]:
+    """The shortest first. The usual search is meant for any table, and simulated ones lie near the model."""
+    search, least = problem.search, problem.search.least_starts
+    few, remote = math.ceil(least / 4), search.least_remote
+    sizes = [(few, 0), (math.ceil(least / 2), 0), (least, 0), (few, min(remote, 1)), (least, remote)]
+    for near, far in dict.fromkeys(sizes):
+        own = search._replace(starts=search.starts[:near], least_starts=near, remote=search.remote[:far])
+        yield replace(problem, search=own)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,26 +102,30 @@ class Null:
     order: np.ndarray | None = None  # the null's category for each of the larger's
 
     @cached_property
-    def _shortened(self) -> tuple[int, float]:
-        """How many starts all but reach the larger model's maxima in the real tables, and the G² missed."""
+    def _shortened(self) -> tuple[Problem | None, float]:
+        """The larger model's shortest search that all but reaches its maxima, and the real G² that it misses.
+
+        It is tried on the real tables, and on simulated ones too where those are few.
+        """
         if self.larger is None:
-            return 0, 0.0
+            return None, 0.0
         problem, least = self.larger.problem, self.larger.maxima.g2
-        groups, starts = np.arange(len(least)), _few_starts(problem)
-        while starts <= problem.search.least_starts:
-            missed = falls(_refit(problem, groups, problem.table.counts, starts, _SUM_PRECISION).g2, least)
+        real, more = np.arange(len(least)), np.arange(_LEAST_TRIED - len(least)) % len(least)
+        drawn = draw_counts(np.random.default_rng(self.seed), *self._sources(more))[:, self.order]
+        least = np.append(least, _refit(problem, more, drawn, _SUM_PRECISION).g2)
+        groups, counts = np.append(real, more), np.vstack([problem.table.counts, drawn])
+        for shorter in _shorter_searches(problem):
+            missed = falls(_refit(shorter, groups, counts, _SUM_PRECISION).g2, least)
             if missed.mean() < _LOSS:
-                return starts, missed.sum()
-            starts *= 2
-        return starts, 0.0
+                return shorter, missed[real].sum()
+        return problem, 0.0
 
     def _step(self, groups: np.ndarray, counts: np.ndarray, truth: np.ndarray, precision: float) -> _Step:
         """A maximum of the null that is missed only raises the simulated statistic, and with it p."""
-        problem = self.smaller.problem
-        found = _refit(problem, groups, counts, _few_starts(problem), precision, truth)
-        if self.larger is None:
+        found = _refit(next(_shorter_searches(self.smaller.problem)), groups, counts, precision, truth)
+        if (larger := self._shortened[0]) is None:
             return _Step(found.g2, found)
-        rest = _refit(self.larger.problem, groups, counts[:, self.order], self._shortened[0], precision)
+        rest = _refit(larger, groups, counts[:, self.order], precision)
         return _Step(np.maximum(found.g2 - rest.g2, 0), found)
 
     def _sources(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:

@@ -48,6 +48,7 @@ def explain(problem: Problem, solution: Solution, data: Trials) -> tuple[tuple[s
     marks = np.stack([verdicts.on_bound, verdicts.unidentified, verdicts.undetermined, verdicts.endless], 1)
     orders = _orders(problem, solution.quantities)
     notes: list[tuple[str, ...]] = [()] * len(counts)
+    answers, by_class = data.task.answers, data.task.by_class(counts) if data.task.has_roc else None
     for g, status in enumerate(verdicts.status):
         if status == "not_converged":
             notes[g] = (_failure(solution.found.g2[g]),)
@@ -58,14 +59,14 @@ def explain(problem: Problem, solution: Solution, data: Trials) -> tuple[tuple[s
             )
             case = _Case(
                 g,
-                data.task.by_class(counts[g]).tolist() if data.task.has_roc else None,
-                data.task.answers,
+                None if by_class is None else by_class[g].tolist(),
+                answers,
                 [
                     data.task.label(tree.name)
                     for tree, seen in zip(definition.trees, has_trials[g], strict=True)
                     if not seen
                 ],
-                list(compress(data.task.answers, verdicts.unused[g])),
+                list(compress(answers, verdicts.unused[g])),
                 verdicts.too_few_proportions[g],
                 on_bound,
                 unidentified,
