@@ -1,10 +1,9 @@
 """Likelihood-ratio tests between nested models."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import InitVar, dataclass
+from functools import cached_property, partial
 from itertools import permutations
-from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from dprime.inference.ml.fitted import SEARCH_ERROR
 from dprime.inference.ml.geometry import information, root_information, tangent
 from dprime.inference.ml.problem import Problem, prepare
 
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True, eq=False)
 class NestedPair:
@@ -34,23 +31,6 @@ class NestedPair:
     obstacle: str  # why no mixture of χ² describes their likelihood ratio
 
 
-class _Deferred(Generic[Value]):
-    """A field that may be given as a function, which is called when the field is first read or saved."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __set__(self, holder: object, value: Value | Callable[[], Value]) -> None:
-        vars(holder)[self.name] = value
-
-    def __get__(self, holder: object, owner: type) -> Value:
-        if holder is None:
-            raise AttributeError(self.name)  # so the field has no default
-        if callable(value := vars(holder)[self.name]):
-            vars(holder)[self.name] = value = value()
-        return cast(Value, value)
-
-
 @dataclass(frozen=True, eq=False)
 class LikelihoodRatio:
     """The arrays have one entry for each group. `notes` says how p was found, or why it is NaN."""
@@ -59,10 +39,21 @@ class LikelihoodRatio:
     larger: str
     statistic: np.ndarray
     df: np.ndarray  # the difference in the number of parameters
-    p: _Deferred[np.ndarray] = _Deferred()
-    summed_p: _Deferred[float] = _Deferred()
     on_bound: tuple[str, ...] = ()  # the parameters that the smaller model holds on a bound
     notes: tuple[str, ...] = ()
+    # For `p` and `summed_p`, which are worked out when first read. A loaded test has them already.
+    finders: InitVar[tuple[Callable[[], np.ndarray], Callable[[], float]] | None] = None
+
+    def __post_init__(self, finders: object) -> None:
+        vars(self)["_finders"] = finders
+
+    @cached_property
+    def p(self) -> np.ndarray:
+        return np.asarray(vars(self)["_finders"][0]())
+
+    @cached_property
+    def summed_p(self) -> float:
+        return float(vars(self)["_finders"][1]())
 
 
 def matching(smaller: Fits, larger: Fits) -> np.ndarray | None:
@@ -215,11 +206,11 @@ def likelihood_ratio(pair: NestedPair, names: Sequence[str], fits: Sequence[Fits
     is_sum_rough = can_simulate and np.isfinite(total) and is_rough(shift.sum(), df.sum())
     null = Null(smaller, smaller.seed, larger, pair.order)
     of_each = partial(null.p, each, df, rough, p)
-    of_sum = partial(null.summed_p, total, df) if is_sum_rough else summed_p
+    of_sum = partial(null.summed_p, total, df) if is_sum_rough else lambda: summed_p
     notes = tuple(_notes(pair, larger, failed, is_simulated=bool(len(rough) or is_sum_rough)))
     bound = () if pair.obstacle else pair.nesting.on_bound
     return LikelihoodRatio(
-        names[pair.smaller], names[pair.larger], statistic, df, of_each, of_sum, bound, notes
+        names[pair.smaller], names[pair.larger], statistic, df, bound, notes, (of_each, of_sum)
     )
 
 

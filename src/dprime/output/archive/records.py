@@ -64,7 +64,7 @@ RECORDS = {
         "inference.fits:Fits",
         "specification data by table group[cell] estimates thresholds status notes "
         "probabilities[cell,category] kernel[fit] g2[fit] df[fit] n_parameters[fit] intervals level seconds "
-        "pooled_over seed dispersion[fit]",
+        "pooled_over seed dispersion[fit] p[fit] summed_p",
     ),
     "measures": Record(
         "inference.measures.result:Measures", "data by table values[cell] notes settings seconds"
