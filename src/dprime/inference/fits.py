@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dprime.inference.description import describe_input, input_document, legible
 from dprime.inference.ml.dispersion import about_blocks
 from dprime.inference.ml.estimates import Estimates
 from dprime.inference.ml.fitted import FittedTables
 from dprime.inference.ml.notes import below_chance
-from dprime.inference.setup import describe_input, input_document, legible
 from dprime.result import Result, Section
 from dprime.tasks.measures.empirical import empirical_area
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from dprime.inference.setup import legible
+from dprime.inference.description import legible
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing

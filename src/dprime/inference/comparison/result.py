@@ -10,7 +10,7 @@ import numpy as np
 
 from dprime.inference.comparison import summary
 from dprime.inference.comparison.ranking import RankedFits
-from dprime.inference.setup import input_document
+from dprime.inference.description import input_document
 from dprime.result import Result, Section
 
 

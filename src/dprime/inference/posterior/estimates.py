@@ -10,6 +10,7 @@ import pandas as pd
 
 from dprime.errors import listing
 from dprime.formulas.syntax import spelt
+from dprime.inference.description import legible
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import (
     At,
@@ -30,7 +31,6 @@ from dprime.inference.posterior.quantities import (
     draws_on,
     varies_by,
 )
-from dprime.inference.setup import legible
 from dprime.result import Result, Section
 
 Names = str | Sequence[str] | None

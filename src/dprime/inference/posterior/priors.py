@@ -13,11 +13,12 @@ from dprime.data.dataset import Data
 from dprime.errors import listing
 from dprime.formulas.specification import Specification
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
+from dprime.inference.description import describe_input, input_document
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.grid import covariates
 from dprime.inference.posterior.prior_draws import draw_from_prior
 from dprime.inference.posterior.queries import Queries
-from dprime.inference.setup import ModelLike, Texts, describe_input, input_document, set_up
+from dprime.inference.setup import ModelLike, Texts, set_up
 from dprime.result import Section
 
 _DRAWS = 4000

@@ -19,13 +19,13 @@ from dprime.inference.bayes.convergence import cautions, summarise
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.bayes.ridges import moves, ridge_of
 from dprime.inference.bayes.run import run_chains
+from dprime.inference.description import describe_input, input_document, legible
 from dprime.inference.ml.dispersion import about_blocks
 from dprime.inference.posterior.conflicts import Conflict, conflicts
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.estimates import NOT_IDENTIFIED, SUMMARY, Names, evaluated, with_reasons
 from dprime.inference.posterior.omissions import omissions
 from dprime.inference.posterior.queries import Queries
-from dprime.inference.setup import describe_input, input_document, legible
 from dprime.models.model import Model
 from dprime.result import Section, save_draws
 

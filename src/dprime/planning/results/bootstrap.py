@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from dprime.errors import listing
+from dprime.inference.description import describe_input, input_document
 from dprime.inference.fits import Fits, about_pooling
-from dprime.inference.setup import describe_input, input_document
 from dprime.planning.results.tallies import by_status, headline, share_error, upper_tail
 from dprime.result import Result, Section
 
