@@ -272,3 +272,12 @@ def test_a_byte_that_crashes_the_library_is_an_error(tmp_path, place):
     path.write_bytes(damaged)
     with pytest.raises(dp.InputError, match=r"a\.sav: it cannot be read as an SPSS or Stata file"):
         dp.read(path)
+
+
+def test_a_report_keeps_a_declared_order_that_is_the_alphabets():
+    counts = {"hits": [30, 35, 40], "misses": 20, "false_alarms": 10, "correct_rejections": 40}
+    for load, order in ((list("cab"), "cab"), (pd.Categorical(list("cab")), "abc")):
+        report = dp.report(
+            pd.DataFrame({"load": load, **counts}), by="load", models="evsd", hierarchical=False
+        )
+        assert report.study.factor("load").levels == tuple(order)

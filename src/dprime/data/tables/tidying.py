@@ -69,7 +69,7 @@ def _without_slips(keys: list[str], codes: np.ndarray) -> pa.Array:
     alike: dict[str, set[str]] = {}
     for key in keys:
         alike.setdefault(key.strip(_STRAY), set()).add(key)
-    meant = {}
+    meant: dict[str, str] = {}
     for word, spellings in alike.items():
         if len(spellings) > 1 and re.search(r"[^\W\d_]{2}", word):
             rows = {one: np.isin(codes, np.flatnonzero(np.array(keys) == one)).sum() for one in spellings}
