@@ -177,7 +177,7 @@ def check(draw_set: DrawSet, by: Names, draws: int | None, seed: int | None) -> 
     return PredictiveCheck(
         predictions,
         names,
-        settings.astype(object).reindex(list(places)).reset_index(drop=True),
+        settings.reindex(list(places)).reset_index(drop=True),
         _verdicts(*np.stack(pairs, axis=1)),
         participants,
     )
