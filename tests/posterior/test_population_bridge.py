@@ -11,6 +11,7 @@ from dprime.inference.posterior import marginal, population_bridge
 
 @pytest.fixture
 def only_over_population(monkeypatch):
+    monkeypatch.setattr(population_bridge, "_NEARLY_NORMAL", -np.inf)
     monkeypatch.delattr(marginal, "integrate")
 
 
@@ -51,13 +52,31 @@ def test_the_error_is_honest(varying_d, exact, only_over_population, monkeypatch
     assert abs(z.mean()) < 3 / np.sqrt(20) and 0.55 < z.std() < 1.5
 
 
-def test_correlations_covariates_and_a_dispersion_match_the_bridge_over_everything(trials, monkeypatch):
+def test_correlations_covariates_and_a_dispersion_match_the_bridge_over_everything(
+    trials, monkeypatch, request
+):
     trials = trials.assign(lag=trials.lag.round(-2))
     formulas = ["d ~ lag + (lag | p | participant)", "criterion ~ (1 | p | participant)", "* ~ 1"]
     posterior = dp.sample("evsd", trials, formulas, draws=600, seed=1).with_dispersion(2.0)
     whole = posterior.marginal_likelihood()
     monkeypatch.setattr(population_bridge, "_FEWEST_EFFECTS", 0)
-    monkeypatch.delattr(marginal, "integrate")
+    request.getfixturevalue("only_over_population")
     found = posterior.marginal_likelihood(draws=2400)
     assert found.error < 0.1
     assert found.log_value == pytest.approx(whole.log_value, abs=3.5 * np.hypot(found.error, whole.error))
+
+
+@pytest.mark.parametrize(("trials", "mean", "is_taken"), [(400, 0.5, False), (40, 2.5, True)])
+def test_it_is_taken_only_where_participants_are_far_from_normal(trials, mean, is_taken):
+    rng = np.random.default_rng(2)
+    hits = rng.binomial(trials, special.ndtr(rng.normal(mean, mean / 2, 400)))
+    counts = {
+        "hits": hits,
+        "misses": trials - hits,
+        "false_alarms": trials // 4,
+        "correct_rejections": trials,
+    }
+    frame = pd.DataFrame({"participant": np.arange(400), **counts})
+    draws = dp.sample("evsd", frame, "criterion ~ 1", draws=200, seed=1).draw_set
+    found = population_bridge.over_population(draws, 20, rng, lambda *_: None)
+    assert (found is not None) == is_taken

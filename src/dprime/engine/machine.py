@@ -67,7 +67,7 @@ def is_assembling() -> bool:
 
 @cache
 def _register_c_library() -> None:
-    """Without numba to do this, LLVM would take whatever function of that name it found first, or none."""
+    """LLVM would otherwise take whatever function of that name it found first, or none."""
     is_windows = sys.platform == "win32"
     library = ctypes.CDLL("ucrtbase" if is_windows else None)
     functions = {name: library[name] for name in C_LIBRARY}

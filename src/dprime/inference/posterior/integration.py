@@ -78,6 +78,7 @@ class Integrator:
     near: Quadratic | None  # needed where the units have effects
     has_seen: bool | np.ndarray  # whether each draw is of a posterior that has seen the units
     points: int | None = None  # for each draw; by default a few
+    freedom: int = 2  # of the proposal's t, for each effect
     shaping: DrawSet | None = None  # other draws of that posterior, whose effects the proposal is to match
 
     @cached_property
@@ -186,7 +187,7 @@ class Integrator:
         inverse = np.linalg.inv(root)
         centre = proposal.shift(offset)[:, None] @ inverse.swapaxes(1, 2) + proposal.mean
 
-        freedom = 4 + (2 if self.shaping is None else 1) * size
+        freedom = 4 + self.freedom * size
         t = rng.standard_normal((draws, points, size))
         t *= np.sqrt(freedom / rng.chisquare(freedom, (draws, points, 1)))
         if (seen := np.broadcast_to(self.has_seen, len(self.draw_set))[part]).any():

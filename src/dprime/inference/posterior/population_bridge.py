@@ -19,13 +19,15 @@ from dprime.engine.expression import symbol
 from dprime.engine.threads import mapped
 from dprime.inference.bayes.run import run_chains
 from dprime.inference.posterior.draws import DrawSet
-from dprime.inference.posterior.integration import Integrator, quadratic
+from dprime.inference.posterior.integration import Integrator, Quadratic, quadratic
 from dprime.inference.posterior.prior_draws import correlation_matrices
 from dprime.inference.posterior.subsets import Subsets, subsets
 
 _FEWEST_EFFECTS = 400  # in all; with fewer, a bridge over everything is quick and more precise
 _MOST_OWN_EFFECTS, _MOST_POPULATION = 20, 60  # beyond these, the approximations fit too badly
 _EFFECTS_A_POINT, _FEWEST_POINTS = 45, 32
+_NEARLY_NORMAL = 15  # a divergence that a direct bridge over everything spans, sooner and more precisely
+_PILOT_DRAWS, _PILOT_UNITS = 100, 64
 _SPACING = 3  # between the draws that are bridged, at least
 _FEWEST_SHAPING = 400
 _UNITS_A_STEP = 64  # of the progress bar
@@ -44,6 +46,18 @@ def _participants(draw_set: DrawSet) -> Subsets | None:
     if len(units.nested) < len(hierarchy.factors) or effects > _MOST_OWN_EFFECTS * len(units.labels):
         return None
     return replace(units, counts=hierarchy.counts[units.cell])  # which a dispersion may have divided
+
+
+def _departure_from_normal(
+    draw_set: DrawSet, units: Subsets, near: Quadratic, rng: np.random.Generator
+) -> float:
+    """The symmetrised divergence of all effects from their normal approximation, from some participants."""
+    few, count = draw_set.thinned(_PILOT_DRAWS), len(units.labels)
+    both = replace(few, values=np.vstack([few.values, few.values]))
+    integrator = Integrator(both, units, near, np.arange(len(both)) < len(few), points=1, freedom=10_000)
+    sample = rng.choice(count, min(count, _PILOT_UNITS), replace=False).tolist()
+    seen, unseen = np.split(np.array([integrator.log_likelihood(unit, rng) for unit in sample]), 2, axis=1)
+    return float((seen - unseen).mean() * count)
 
 
 def _log_lkj_volume(size: int, eta: float) -> float:
@@ -101,6 +115,9 @@ def over_population(
     """
     if (units := _participants(draw_set)) is None:
         return None
+    near = quadratic(draw_set)
+    if _departure_from_normal(draw_set, units, near, rng) < _NEARLY_NORMAL:
+        return None
     problem, half = draw_set.problem, max(_SPACING * pairs, _FEWEST_SHAPING)
     if len(draw_set) < 2 * half:
         values = run_chains(problem, int(rng.integers(2**32)), 4, math.ceil(half / 2)).values
@@ -109,7 +126,9 @@ def over_population(
     shaping = shaping.thinned(2 * _FEWEST_SHAPING)
     both, ratios = _with_approximation(shaping, rest.thinned(pairs), rng)
     points = max(problem.hierarchy.size // _EFFECTS_A_POINT, _FEWEST_POINTS)
-    integrator = Integrator(both, units, quadratic(shaping), np.arange(2 * pairs) < pairs, points, shaping)
+    integrator = Integrator(
+        both, units, near, np.arange(2 * pairs) < pairs, points, freedom=1, shaping=shaping
+    )
     streams = list(enumerate(rng.spawn(len(units.labels))))
     for start in range(0, len(streams), _UNITS_A_STEP):
         progress(start, len(streams))

@@ -97,9 +97,13 @@ def styled() -> Iterator[None]:
 
 
 @cache
-def _fonts() -> list[str]:
+def _fallback_fonts() -> list[str]:
     installed = set(font_manager.get_font_names())
-    return ["sans-serif", *(name for name in _EAST_ASIAN if name in installed)]
+    return [name for name in _EAST_ASIAN if name in installed]
+
+
+def _fonts() -> list[str]:
+    return list(dict.fromkeys([*mpl.rcParams["font.family"], *_fallback_fonts()]))
 
 
 def _undrawable(figure: Figure) -> str:

@@ -11,7 +11,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
@@ -19,7 +19,8 @@ _POINTS_PER_INCH = 72
 
 
 @lru_cache(maxsize=4096)
-def _extent(text: str, font: FontProperties, is_math: Any) -> tuple[float, float, float]:
+def _extent(text: str, font: FontProperties, is_math: Any, _file: str) -> tuple[float, float, float]:
+    """Which file a family such as "sans-serif" stands for depends on Matplotlib's settings."""
     return text_to_path.get_text_width_height_descent(text, font, is_math)
 
 
@@ -27,7 +28,7 @@ class _Renderer(RendererSVG):
     def get_text_width_height_descent(
         self, s: str, prop: FontProperties, ismath: Any
     ) -> tuple[float, float, float]:
-        return _extent(s, prop.copy(), ismath)
+        return _extent(s, prop.copy(), ismath, findfont(prop))
 
     def draw_path_collection(self, *arguments: Any, **more: Any) -> None:
         """Opaque lines that look alike become one path."""
@@ -35,6 +36,7 @@ class _Renderer(RendererSVG):
         are_alike = len(edges) == max(map(len, (transforms, offsets, widths, dashes))) == 1
         if are_alike and len(paths) > 1 and not len(faces) and edges[0][3] == 1:
             paths = [Path.make_compound_path(*paths)]
+            paths[0].should_simplify = False
         super().draw_path_collection(gc, master, paths, *arguments[3:], **more)
 
 
