@@ -11,7 +11,7 @@ import numpy as np
 from dprime.engine.counts import counts_from
 from dprime.engine.likelihood import VANISHED
 from dprime.engine.maximise import NO_ERRORS, Maxima, maximise
-from dprime.inference.ml.chi_square import upper_tail
+from dprime.inference.ml.chi_square import scaled_tail, upper_tail
 from dprime.inference.ml.problem import Problem
 from dprime.models.multinomial import draw_counts, tree_totals
 
@@ -163,11 +163,6 @@ class Null:
 
         Replicates are added only while they could change the conclusion.
         """
-        from scipy.special import chdtrc
-
-        def tail(mean: float, variance: float) -> float:
-            return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))
-
         if statistic < TIE:
             return 1.0
         rng = np.random.default_rng(self.seed)
@@ -181,8 +176,8 @@ class Null:
             own, fitted = self._step(tiled, counts, self.smaller.maxima.x[tiled], _SUM_PRECISION)
             first = np.vstack([first, own.reshape(more, -1)])
             mean, variance = max(first.sum(axis=1).mean(), TIE), first.var(axis=0, ddof=1).sum() + TIE**2
-            if (bound := tail(2 * mean, 4 * variance)) < _SETTLED**3:  # even if the drift doubled the sum
-                return bound
+            if (bound := scaled_tail(statistic, 2 * mean, 4 * variance)) < _SETTLED**3:
+                return bound  # even if the drift doubled the sum
             # Each table's second step comes from the next replicate's fit, with its own first step's noise.
             # So most of that noise cancels in the fall.
             truth = np.roll(fitted.x, -len(groups), axis=0)
@@ -193,7 +188,7 @@ class Null:
             fall, done = falls(first, second), len(first)
             shift, error = drift(fall.sum(axis=1)), (first + _DRIFT * fall).var(axis=0, ddof=1).sum() / done
             mean = max(mean + shift, TIE)
-            p = tail(mean, variance + error + (shift / 3) ** 2)
+            p = scaled_tail(statistic, mean, variance + error + (shift / 3) ** 2)
             is_plain = statistic - mean < math.sqrt(variance) - 2 * math.sqrt(error)
             needed = max(done * error / (_SMALL_ERROR * variance), _ENOUGH_TABLES / len(groups))
             if done >= min(needed, _MOST) or is_plain or p < _SETTLED:

@@ -10,3 +10,10 @@ def upper_tail(statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
     from scipy.special import chdtrc
 
     return np.where(df > 0, chdtrc(np.maximum(df, 1), statistic), np.nan)
+
+
+def scaled_tail(statistic: float, mean: float, variance: float) -> float:
+    """Of the multiple of a χ² that has this mean and variance (Satterthwaite)."""
+    from scipy.special import chdtrc
+
+    return float(chdtrc(2 * mean**2 / variance, 2 * mean * statistic / variance))

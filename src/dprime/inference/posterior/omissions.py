@@ -18,6 +18,7 @@ from dprime.formulas.syntax import spelt
 from dprime.formulas.terms import Formula, GroupTerm, Term, columns_of
 from dprime.formulas.writing import bar_text, terms_text
 from dprime.inference.bayes.problem import BayesProblem
+from dprime.inference.ml.chi_square import scaled_tail
 from dprime.inference.posterior.draws import DrawSet
 from dprime.inference.posterior.subsets import subsets
 
@@ -139,8 +140,6 @@ class _ScoreTest:
         self.information += information.ravel()[self.place]
 
     def p(self) -> float:
-        from scipy.special import chdtrc
-
         scores, (levels, size, draws) = self.scores, self.scores.shape
         information = np.zeros((levels, size, size))
         np.add.at(
@@ -158,8 +157,7 @@ class _ScoreTest:
         noise = np.square(centred).sum(axis=(0, 1)).var() / draws
         if not expected > 3 * np.sqrt(noise):  # the other terms leave it no room
             return 1.0
-        scale = (2 * np.square(variance).sum() + noise) / (2 * expected)  # Satterthwaite's χ²
-        return float(chdtrc(expected / scale, np.square(mean).sum() / scale))
+        return scaled_tail(np.square(mean).sum(), expected, 2 * np.square(variance).sum() + noise)
 
 
 def _term_values(problem: BayesProblem, one: _Absent) -> list[np.ndarray]:
