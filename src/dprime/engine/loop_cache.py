@@ -50,6 +50,11 @@ def _fingerprint(source: str) -> bytes:
     return hashlib.sha256(b"".join([tools, *(path.read_bytes() for path in files)])).digest()
 
 
+@cache
+def _say_once(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
 def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: tuple[str, ...]) -> bytes:
     key = hashlib.sha256(_fingerprint(inspect.getfile(loop)) + repr(kinds).encode()).hexdigest()[:24]
     folder = Path(os.environ.get("DPRIME_CACHE") or user_cache_path("dprime", appauthor=False))
@@ -58,8 +63,7 @@ def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: t
         stored = path.read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:  # damaged code would crash the process
             return stored[32:]
-    task = str(loop.__doc__).splitlines()[0].rstrip(".").lower()
-    print(f"Compiling the code to {task}. This happens once.", file=sys.stderr, flush=True)
+    _say_once("Compiling code for this computer. Later runs will reuse it.")
     from dprime.engine.translation.functions import translate
 
     code = assemble(translate(loop, arguments, _ENTRY), effort=2, entry=_ENTRY)
@@ -67,7 +71,9 @@ def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: t
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, hashlib.sha256(code).digest() + code)
     except OSError as error:
-        print(f"It could not be kept ({error}). Set DPRIME_CACHE to a writable folder.", file=sys.stderr)
+        _say_once(
+            f"It could not be kept in {folder} ({error.strerror}). Set DPRIME_CACHE to a writable folder."
+        )
     return code
 
 
