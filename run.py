@@ -3,6 +3,7 @@
 python run.py example    a report on the simulated example data
 python run.py test       the tests; further arguments go to pytest
 python run.py check      lint, types, the direction of imports, and the manual's build
+python run.py wheels     that every library has a wheel for each system and Python; --pin first pins anew
 """
 
 import compileall
@@ -29,7 +30,7 @@ def module(*arguments: object) -> None:
 def install(extras: str = "") -> None:
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", symlinks=os.name != "nt")
-    print("Installing into .venv …", flush=True)
+    print("Installing into .venv ...", flush=True)
     pip = (sys.executable, "-m", "pip", "--python", PYTHON)
     call(*pip, "install", "--quiet", "--constraint", "constraints.txt", "--editable", f".{extras}")
     compileall.compile_dir(ROOT / "src", quiet=1)
@@ -60,8 +61,13 @@ def check() -> None:
     module("mkdocs", "build", "--strict", "--quiet")
 
 
+def wheels(*arguments: str) -> None:
+    install("[dev]")
+    module("scripts.wheels", *arguments)
+
+
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (example, test, check)}
+    tasks = {task.__name__: task for task in (example, test, check, wheels)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     tasks[sys.argv[1]](*sys.argv[2:])

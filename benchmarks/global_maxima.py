@@ -3,7 +3,7 @@
     python -m benchmarks.global_maxima [TABLES [CASE ...]]
 
 The slow search shares only the model's compiled probabilities with `fit`. It is BFGS without bounds, on
-transformed parameters, from random starts.
+transformed parameters, from random starts. It needs Numba: pip install numba.
 """
 
 import ctypes
