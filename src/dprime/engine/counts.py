@@ -13,6 +13,7 @@ from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
 
 _LARGE_MEAN = 300  # from here the expansion's cumulative probabilities are within 0.00001
+_RECIPROCALS = 1 / np.arange(1, 2 * _LARGE_MEAN)  # as dividing is slow
 
 
 @compiled
@@ -32,23 +33,25 @@ def _normal_quantile(u: float) -> float:
 
 
 @compiled
-def _binomial_quantile(n: float, p: float, u: float) -> float:
+def _binomial_quantile(n: float, p: float, u: float, reciprocals: np.ndarray) -> float:
     """For p up to a half."""
     if n * p > _LARGE_MEAN:  # Cornish and Fisher's expansion, with corrections for whole numbers
         w, pq = _normal_quantile(u), p * (1 - p)
         sd = math.sqrt(n * pq)
         second = (14 * pq - 2 - (1 + 2 * pq) * w * w) * w / (72 * sd)
         return int(n * p + sd * w + (2 + 2 * p + (1 - 2 * p) * w * w) / 6 + second)
-    k, mass, odds = 0.0, math.exp(n * math.log1p(-p)), p / (1 - p)
-    while u > mass > 0 and k < n:
+    k, mass, odds = 0, math.exp(n * math.log1p(-p)), p / (1 - p)
+    while u > mass and k < min(n, len(reciprocals)):
         u -= mass
-        mass *= (n - k) * odds / (k + 1)
+        mass *= (n - k) * odds * reciprocals[k]
         k += 1
     return k
 
 
 @compiled
-def _draw(ends: np.ndarray, trials: np.ndarray, weights: np.ndarray, uniforms: np.ndarray) -> None:
+def _draw(
+    ends: np.ndarray, trials: np.ndarray, weights: np.ndarray, uniforms: np.ndarray, reciprocals: np.ndarray
+) -> None:
     """Draw tables of counts.
 
     They take the place of the weights.
@@ -62,9 +65,9 @@ def _draw(ends: np.ndarray, trials: np.ndarray, weights: np.ndarray, uniforms: n
             for k in range(start, ends[tree] - 1):
                 going_on, u = row[k + 1] / row[k] if row[k] > 0 else 1.0, uniforms[cell, k]
                 if going_on < 0.5:
-                    row[k] = left - _binomial_quantile(left, going_on, 1 - u)
+                    row[k] = left - _binomial_quantile(left, going_on, 1 - u, reciprocals)
                 else:
-                    row[k] = _binomial_quantile(left, 1 - going_on, u)
+                    row[k] = _binomial_quantile(left, 1 - going_on, u, reciprocals)
                 left -= row[k]
             row[ends[tree] - 1], start = left, ends[tree]
 
@@ -77,5 +80,6 @@ def counts_from(
     A tree's weights need not sum to one. Negative and undefined ones count as zero.
     """
     counts, ends = np.fmax(weights, 0.0, order="C"), np.bincount(tree_of_category).cumsum()
-    bind_loop(_draw, ends, np.ascontiguousarray(trials, float), counts, np.ascontiguousarray(uniforms))()
+    trials, uniforms = np.ascontiguousarray(trials, float), np.ascontiguousarray(uniforms)
+    bind_loop(_draw, ends, trials, counts, uniforms, _RECIPROCALS)()
     return counts

@@ -21,7 +21,7 @@ from dprime.engine.scoring import (
     load_cell,
     solve,
 )
-from dprime.engine.search import FAR, Search, best_of_starts, follow_valley, reset_bounds
+from dprime.engine.search import FAR, Guess, Search, best_of_starts, follow_valley, reset_bounds
 from dprime.engine.threads import cores, run_all, stop_flag
 
 UNDETERMINED = 1e7  # a variance above this comes from a flat direction
@@ -42,6 +42,11 @@ class Maxima(NamedTuple):
     covariance: np.ndarray  # zero for a coefficient that presses on its bound
     limits: np.ndarray  # (groups, coefficients, 2); NaN where not asked for
     probabilities: np.ndarray  # (cells, categories)
+    is_alone: np.ndarray
+
+    @property
+    def guess(self) -> Guess:
+        return Guess(self.x, self.is_alone)
 
 
 @compiled
@@ -93,7 +98,7 @@ def _maximise_group(
     reset_bounds(objective, search, group, work, FAR)
     for i in range(len(x)):
         x[i] = min(max(search.starts[0, i], work.lower[i]), work.upper[i])
-    best = best_of_starts(objective, search, group, work, x)
+    best = best_of_starts(objective, search, group, work, Guess(found.x, found.is_alone))
     found.converged[group] = work.converged[0]
     _snap_to_bounds(objective, work, x, best)
     copy(x, work.here.x)
@@ -153,7 +158,8 @@ def _join(parts: Parts, search: Search, found: Maxima) -> None:
     found.covariance[group, idle, idle] = FLAT_VARIANCE
     found.covariance[place[0][..., None], place[1][..., None], place[1][:, None]] = each.covariance
     found.g2[:] = np.bincount(parts.group, each.g2)
-    found.converged[:] = np.bincount(parts.group, each.converged == 0) == 0
+    for of_all, of_each in ((found.converged, each.converged), (found.is_alone, each.is_alone)):
+        of_all[:] = np.bincount(parts.group, of_each == 0) == 0
     found.flat_directions[:] = np.bincount(parts.group, each.flat_directions) + is_idle.sum(axis=1)
     found.probabilities[parts.cells] = each.probabilities
 
@@ -169,6 +175,7 @@ def maximise(objective: Objective, search: Search) -> Maxima:
         covariance=np.zeros((groups, n, n)),
         limits=np.full((groups, n, 2), np.nan),
         probabilities=np.zeros(objective.cells.counts.shape),
+        is_alone=np.zeros(groups, np.int64),
     )
     if parts := parts_of(objective, search):
         _join(parts, search, found)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dprime.engine.scoring import Objective
-from dprime.engine.search import Search
+from dprime.engine.search import Guess, Search
 
 
 class Parts(NamedTuple):
@@ -33,6 +33,7 @@ def parts_of(objective: Objective, search: Search) -> Parts | None:
     cells = np.argsort(key := group * size + rows[:, 0], kind="stable")
     first = np.flatnonzero(np.diff(key[cells], prepend=-1))
     group, own, counts = group[cells[first]], rows[cells[first]], objective.cells
+    x, is_alone = search.guess
     return Parts(
         objective._replace(
             cells=counts._replace(counts=counts.counts[cells], trials=counts.trials[cells]),
@@ -47,7 +48,7 @@ def parts_of(objective: Objective, search: Search) -> Parts | None:
             upper=search.upper[group[:, None], own],
             starts=search.starts.take(own[0], axis=1),
             remote=search.remote.take(own[0], axis=1),
-            guess=search.guess[group[:, None], own] if len(search.guess) else search.guess,
+            guess=Guess(x[group[:, None], own], is_alone[group]) if len(x) else search.guess,
         ),
         group,
         own,

@@ -16,6 +16,19 @@ _MOST_LEAPS = 60
 _FLAT = 1e-4  # in curvature
 
 
+class Guess(NamedTuple):
+    """For each group, what the search of a similar table found."""
+
+    x: np.ndarray  # the first start. It halves the least number of them
+    is_alone: np.ndarray  # the least remote starts were all hopeless, so only doubt brings them back
+
+    def of(self, groups: np.ndarray) -> "Guess":
+        return Guess(self.x[groups], self.is_alone[groups])
+
+
+NO_GUESS = Guess(np.empty((0, 0)), np.empty(0, np.int64))
+
+
 class Search(NamedTuple):
     first_cell: np.ndarray  # (groups + 1,)
     lower: np.ndarray  # (groups, coefficients); equal bounds hold a coefficient
@@ -24,9 +37,7 @@ class Search(NamedTuple):
     least_starts: int  # 0 stays at the first start, and only describes it
     remote: np.ndarray  # (starts, coefficients), tried last; NaN where a value is left open
     least_remote: int  # the rest of them are tried only where there is doubt
-    guess: (
-        np.ndarray
-    )  # (groups or 0, coefficients): a first start near each maximum. It halves the least starts
+    guess: Guess
     profiles: int
     profile_drop: float  # in log-likelihood
 
@@ -131,31 +142,33 @@ def _note_peak(work: ClimbWork, value: float) -> None:
 
 
 @compiled
-def best_of_starts(objective: Objective, search: Search, group: int, work: ClimbWork, x: np.ndarray) -> float:
-    """Sets `x`, and `work.converged` for it."""
-    first, near = -1 if len(search.guess) else 0, len(search.starts)
+def best_of_starts(objective: Objective, search: Search, group: int, work: ClimbWork, found: Guess) -> float:
+    """Sets the group's part of `found`, and `work.converged` for it."""
+    first, near = -1 if len(search.guess.x) else 0, len(search.starts)
+    remote = 0 if first and search.guess.is_alone[group] else search.least_remote
     least = max(search.least_starts // 2, 1) if first else search.least_starts
-    best, wanted, converged, is_doubtful = -math.inf, least, 0, False
+    best, wanted, converged, is_doubtful, hopeless = -math.inf, least, 0, False, 0
     for start in range(first, near + len(search.remote) if least else 0):
         if best > -1e-9 or objective.stop[0]:  # nothing beats a perfect fit
             break
         if start < min(first + wanted, near):
-            place = search.guess[group] if start < 0 else search.starts[start]
+            place = search.guess.x[group] if start < 0 else search.starts[start]
             value = climb_from(objective, work, place, search.starts[0], best)
             if start > first and not abs(value - best) < _SAME:
                 wanted, is_doubtful = near + 1, True
             elif _is_extreme(objective, work):
                 wanted, is_doubtful = max(wanted, 2 * least), is_doubtful or not first
-        elif start >= near and (start - near < search.least_remote or is_doubtful):
+        elif start >= near and (start - near < remote or is_doubtful):
             value = climb_from_remote(objective, work, search.remote[start - near], search.starts[0], best)
+            hopeless += value == -math.inf and start - near < remote
         else:
             continue
         if work.converged[0] and value > -math.inf:
             _note_peak(work, value)
         if start == first or value > best + 1e-9 or (value > best - 1e-9 and not converged):
             best, converged = value, work.converged[0]
-            copy(work.here.x, x)
+            copy(work.here.x, found.x[group])
     for peak in work.peaks:
         peak[-1] = math.nan
-    work.converged[0] = converged
+    work.converged[0], found.is_alone[group] = converged, hopeless == remote
     return best

@@ -12,6 +12,7 @@ import numpy as np
 from dprime.checks import checked_level
 from dprime.data.dataset import Data
 from dprime.data.study import BIAS, STRENGTH
+from dprime.engine.search import Guess
 from dprime.errors import InputError, unknown
 from dprime.inference.compare import fitted_alike
 from dprime.inference.comparison.ratios import adjusted_ratio
@@ -108,8 +109,8 @@ def bootstrap(
     allows_for_people = bool(fits.pooled_over) and kind not in ("parametric", "trials")
     kind, participants = _source(fits, kind)
     probabilities = tuple(a.shared(own.probabilities) for a, own in zip(analyses, rivals, strict=True))
-    coefficients = tuple(own.maxima.x for own in rivals)
-    job = _Bootstrapping(analyses, fits.table.counts, probabilities, coefficients, kind, participants)
+    guesses = tuple(own.maxima.guess for own in rivals)
+    job = _Bootstrapping(analyses, fits.table.counts, probabilities, guesses, kind, participants)
     bounds = ranges(fits.model, fits.estimates.names)
     summed = {statistic: np.zeros(running.replicates) for statistic in observed}
     drift = dict.fromkeys(observed, 0.0)
@@ -192,7 +193,7 @@ class _Bootstrapping(Job):
     analyses: tuple[Analysis, ...]  # the model, and any null hypothesis
     counts: np.ndarray
     probabilities: tuple[np.ndarray, ...]  # as each was fitted
-    coefficients: tuple[np.ndarray, ...]
+    guesses: tuple[Guess, ...]
     kind: str
     participants: Participants | None
 
@@ -212,10 +213,12 @@ class _Bootstrapping(Job):
         tests = [("g2", Statistic(model), Purpose.RESPONSES)]
         tests += [("ratio", Statistic(null, model), Purpose.NULL_RESPONSES) for null in self.analyses[1:]]
         tallies = np.zeros((len(groups), len(STATUSES)), np.int8)
-        for (name, statistic, purpose), fitted, x in zip(
-            tests, self.probabilities, self.coefficients, strict=True
+        for (name, statistic, purpose), fitted, guess in zip(
+            tests, self.probabilities, self.guesses, strict=True
         ):
-            values = statistic.simulated(replicates, purpose, fitted[cells], observed, groups, x[groups])
+            values = statistic.simulated(
+                replicates, purpose, fitted[cells], observed, groups, guess.of(groups)
+            )
             found.append(values)
             arrays[name] = values.statistic
             tallies += values.tallies
@@ -227,7 +230,7 @@ class _Bootstrapping(Job):
         refits = found[0].refits
         if self.kind != "parametric":
             refits = model.refit(
-                groups, self._resampled(replicates, observed), guess=self.coefficients[0][groups]
+                groups, self._resampled(replicates, observed), guess=self.guesses[0].of(groups)
             )
             tallies += tallies_by_row(refits.status[:, None])
         ran_away = np.isnan(refits.value) & ~np.isin(refits.status, _NO_SIDE)[:, None]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from dprime.engine.search import Guess
 from dprime.errors import InputError, unknown
 from dprime.inference.compare import compare
 from dprime.inference.comparison.result import Comparison
@@ -86,7 +87,8 @@ def mimicry(
             )
     analyses = analyses_of(comparison.fits)
     fitted = tuple(a.shared(fits.probabilities) for a, fits in zip(analyses, comparison.fits, strict=True))
-    job = _CrossFitting(analyses, comparison.fits[0].table.counts, fitted, resample)
+    guesses = tuple(fits.maxima.guess for fits in comparison.fits)
+    job = _CrossFitting(analyses, comparison.fits[0].table.counts, fitted, guesses, resample)
     summed, observed = np.zeros((running.replicates, size, size)), comparison.values("g2")
     penalty = penalties(comparison)
 
@@ -109,6 +111,7 @@ class _CrossFitting(Job):
     analyses: tuple[Analysis, ...]
     counts: np.ndarray
     probabilities: tuple[np.ndarray, ...]  # as each rival was fitted
+    guesses: tuple[Guess, ...]
     resample: bool
 
     @property
@@ -125,16 +128,17 @@ class _CrossFitting(Job):
         groups, first, size = replicates.series, self.analyses[0], len(self.analyses)
         cells = first.problem.cells_of(groups)
         observed, weights = self.counts[cells], [own[cells] for own in self.probabilities]
-        sources = []
+        rivals, sources = list(zip(self.analyses, self.guesses, strict=True)), []
         if self.resample:
             resampled = first.redraw(replicates, Purpose.RESAMPLING, observed, observed, groups)
-            sources = [analysis.refit(groups, resampled) for analysis in self.analyses]
+            sources = [analysis.refit(groups, resampled, guess=own.of(groups)) for analysis, own in rivals]
             weights = [source.probabilities for source in sources]
         pairs = zip(self.analyses, weights, strict=True)
         counts = np.concatenate(
             [a.redraw(replicates, Purpose.RESPONSES, own, observed, groups) for a, own in pairs]
         )
-        refits = [analysis.refit(np.tile(groups, size), counts) for analysis in self.analyses]
+        tiled = np.tile(groups, size)
+        refits = [analysis.refit(tiled, counts, guess=own.of(tiled)) for analysis, own in rivals]
         status = np.array([own.status.reshape(size, -1) for own in refits])
         if sources:
             status = np.concatenate([status, [source.status[None] for source in sources]], axis=1)

@@ -11,6 +11,7 @@ import pandas as pd
 from dprime.data.dataset import Data
 from dprime.data.trials import Table
 from dprime.engine.counts import counts_from
+from dprime.engine.search import NO_GUESS, Guess
 from dprime.errors import InputError
 from dprime.formulas.specification import Specification, specify
 from dprime.inference.comparison.ratios import matching
@@ -44,7 +45,7 @@ class Refits:
     lower: np.ndarray
     upper: np.ndarray
     probabilities: np.ndarray  # one row for each cell
-    coefficients: np.ndarray
+    guess: Guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,15 +142,15 @@ class Analysis:
         counts: np.ndarray,
         level: float | None = None,
         units: Sequence[UnitCounts] = (),
-        guess: np.ndarray | None = None,
+        guess: Guess = NO_GUESS,
     ) -> Refits:
         """A fit for each entry of `groups`, to the counts of one group's cells after another.
 
         With a `level`, the intervals are those `fit` gives by default for sums over these `units`.
-        A `guess` has the coefficients of each fit to the table that these were drawn from.
+        A `guess` comes from the fits to the tables that these descend from.
         """
         problem = self.problem.repeated(groups, self.own(counts), guess)
-        if guess is not None:
+        if len(guess.x):
             problem = replace(problem, objective=problem.objective._replace(precision=TIE_PRECISION))
         clusters = Clusters(problem, tuple(units)) if units else None
         solved = solve(
@@ -166,7 +167,7 @@ class Analysis:
             limits[:, places] = np.where(estimates.profiled & np.isnan(own), open_end, own)
         status = np.fromiter(map(_STATUS_CODES.__getitem__, solved.verdicts.status), np.int8)
         probabilities = self.shared(found.probabilities)
-        return Refits(status, found.g2, solved.rank, value, reached, lower, upper, probabilities, found.x)
+        return Refits(status, found.g2, solved.rank, value, reached, lower, upper, probabilities, found.guess)
 
 
 def analyses_of(rivals: Sequence[Fits]) -> tuple[Analysis, ...]:

@@ -58,7 +58,7 @@ class RatioTesting(Testing):
         if not self.critical:
             fitted, purpose = real.refits, Purpose.NULL_RESPONSES
             null = statistic.simulated(
-                replicates, purpose, fitted.probabilities, counts, groups, fitted.coefficients
+                replicates, purpose, fitted.probabilities, counts, groups, fitted.guess
             )
             arrays |= {"null_ratio": null.statistic, "tallies": real.tallies + null.tallies}
             if self.full.groups > 1:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dprime.engine.search import NO_GUESS, Guess
 from dprime.inference.ml import calibration
 from dprime.inference.ml.status import STATUSES
 from dprime.planning.execution.seeds import Purpose, Replicates
@@ -30,9 +31,7 @@ class Statistic:
     model: Analysis
     larger: Analysis | None = None
 
-    def of(
-        self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None
-    ) -> SimulatedStatistics:
+    def of(self, groups: np.ndarray, counts: np.ndarray, guess: Guess = NO_GUESS) -> SimulatedStatistics:
         own = self.model.refit(groups, counts, guess=guess)
         if self.larger is None:
             return SimulatedStatistics(own.g2, tallies_by_row(own.status[:, None]), own)
@@ -48,9 +47,9 @@ class Statistic:
         weights: np.ndarray,
         like: np.ndarray,
         groups: np.ndarray,
-        truth: np.ndarray,
+        truth: Guess,
     ) -> SimulatedStatistics:
-        """In the tables of `Analysis.redraw`, whose weights come from the model's coefficients `truth`."""
+        """In the tables of `Analysis.redraw`, whose weights come from the model's fits `truth`."""
         return self.of(groups, self.model.redraw(replicates, purpose, weights, like, groups), truth)
 
     def drift(
@@ -71,7 +70,7 @@ class Statistic:
         if early.any():
             cells = rows.repeat(np.diff(self.model.problem.search.first_cell)[groups])
             some = Replicates(replicates.seed, replicates.series[early], replicates.number[early] ^ 1)
-            weights, truth = first.refits.probabilities[cells], first.refits.coefficients[rows]
+            weights, truth = first.refits.probabilities[cells], first.refits.guess.of(rows)
             second = self.simulated(some, purpose, weights, like[cells], groups[rows], truth)
             fall[rows] = calibration.falls(first.statistic[rows], second.statistic)
             tallies[rows] = second.tallies

@@ -11,6 +11,7 @@ import numpy as np
 from dprime.engine.counts import counts_from
 from dprime.engine.likelihood import VANISHED
 from dprime.engine.maximise import NO_ERRORS, Maxima, maximise
+from dprime.engine.search import NO_GUESS, Guess
 from dprime.inference.ml.chi_square import scaled_tail, upper_tail
 from dprime.inference.ml.problem import Problem
 from dprime.models.multinomial import draw_counts, tree_totals
@@ -76,7 +77,7 @@ def _refit(
     groups: np.ndarray,
     counts: np.ndarray,
     precision: float,
-    guess: np.ndarray | None = None,
+    guess: Guess = NO_GUESS,
 ) -> Maxima:
     objective, search = problem.with_counts(groups, counts, guess)
     return maximise(objective._replace(precision=precision), search._replace(profiles=NO_ERRORS))
@@ -120,7 +121,7 @@ class Null:
                 return shorter, missed[real].sum()
         return problem, 0.0
 
-    def _step(self, groups: np.ndarray, counts: np.ndarray, truth: np.ndarray, precision: float) -> _Step:
+    def _step(self, groups: np.ndarray, counts: np.ndarray, truth: Guess, precision: float) -> _Step:
         """A maximum of the null that is missed only raises the simulated statistic, and with it p."""
         found = _refit(next(_shorter_searches(self.smaller.problem)), groups, counts, precision, truth)
         if (larger := self._shortened[0]) is None:
@@ -153,7 +154,7 @@ class Null:
         replicates, df = math.ceil(tables / len(groups)), np.maximum(df, 1)
         tiled = np.tile(groups, replicates)
         counts = draw_counts(np.random.default_rng(self.seed), *self._sources(tiled))
-        simulated = self._step(tiled, counts, self.smaller.maxima.x[tiled], TIE_PRECISION).statistic
+        simulated = self._step(tiled, counts, self.smaller.maxima.guess.of(tiled), TIE_PRECISION).statistic
         tails = np.sort(np.nan_to_num(upper_tail(simulated, np.tile(df, replicates))))
         as_large = np.searchsorted(tails, upper_tail(np.maximum(statistic - TIE, 0), df), side="right")
         return np.where(np.isnan(statistic), np.nan, (1 + as_large) / (1 + len(tails)))
@@ -173,14 +174,14 @@ class Null:
             trials, probabilities, trees = self._sources(tiled)
             uniforms = rng.random(probabilities.shape)
             counts = counts_from(uniforms, trials, probabilities, trees)
-            own, fitted = self._step(tiled, counts, self.smaller.maxima.x[tiled], _SUM_PRECISION)
+            own, fitted = self._step(tiled, counts, self.smaller.maxima.guess.of(tiled), _SUM_PRECISION)
             first = np.vstack([first, own.reshape(more, -1)])
             mean, variance = max(first.sum(axis=1).mean(), TIE), first.var(axis=0, ddof=1).sum() + TIE**2
             if (bound := scaled_tail(statistic, 2 * mean, 4 * variance)) < _SETTLED**3:
                 return bound  # even if the drift doubled the sum
             # Each table's second step comes from the next replicate's fit, with its own first step's noise.
             # So most of that noise cancels in the fall.
-            truth = np.roll(fitted.x, -len(groups), axis=0)
+            truth = fitted.guess.of(np.roll(np.arange(len(tiled)), -len(groups)))
             probabilities = np.roll(fitted.probabilities, -len(trials) // more, axis=0)
             counts = counts_from(uniforms, trials, probabilities, trees)
             again = self._step(tiled, counts, truth, _SUM_PRECISION).statistic

@@ -14,7 +14,7 @@ from dprime.engine.likelihood import make_cells, probability_kernel
 from dprime.engine.machine import MachineCode
 from dprime.engine.maximise import NO_PROFILES
 from dprime.engine.scoring import Objective
-from dprime.engine.search import Search
+from dprime.engine.search import NO_GUESS, Guess, Search
 from dprime.engine.threads import stop_flag
 from dprime.errors import InputError
 from dprime.formulas.arrays import Design
@@ -75,9 +75,9 @@ class Problem:
         )
 
     def with_counts(
-        self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None
+        self, groups: np.ndarray, counts: np.ndarray, guess: Guess = NO_GUESS
     ) -> tuple[Objective, Search]:
-        """These groups' designs with other counts, which need not be whole, and any `Search.guess`."""
+        """These groups' designs with other counts, which need not be whole."""
         cells, trees = self.cells_of(groups), self.specification.model.definition.tree_of_category
         objective = self.objective._replace(
             cells=make_cells(self.kernel, len(self.blocks), counts, trees),
@@ -88,10 +88,10 @@ class Problem:
             first_cell=np.append(0, np.cumsum(np.diff(self.search.first_cell)[groups])),
             lower=self.search.lower[groups],
             upper=self.search.upper[groups],
-            guess=self.search.guess[:0] if guess is None else guess,
+            guess=guess,
         )
 
-    def repeated(self, groups: np.ndarray, counts: np.ndarray, guess: np.ndarray | None = None) -> "Problem":
+    def repeated(self, groups: np.ndarray, counts: np.ndarray, guess: Guess = NO_GUESS) -> "Problem":
         """`with_counts` as a whole problem. Copying the design keeps its contrasts and centring."""
         cells, (objective, search) = self.cells_of(groups), self.with_counts(groups, counts, guess)
         fixed = tuple(replace(block.fixed, codes=block.fixed.codes[cells]) for block in self.blocks)
@@ -197,7 +197,7 @@ def prepare(
         remote=np.vstack([declared, remote_starts(blocks, extremes)]),
         # One condition's ratings show a scale plainly; several conditions can hide an extreme one.
         least_remote=len(declared) + len(extremes) * (len(group) > groups),
-        guess=np.empty((0, size)),
+        guess=NO_GUESS,
         profiles=NO_PROFILES,
         profile_drop=0.0,
     )
