@@ -16,6 +16,7 @@ from dprime.engine.bayes.density import whitened
 from dprime.engine.bayes.evaluation import evaluate
 from dprime.engine.bayes.information import likelihood_of
 from dprime.engine.bayes.splitting import split_wide_factors
+from dprime.engine.elementary import DOUBLE, SINGLE
 from dprime.formulas.specification import specify
 from dprime.inference.bayes.problem import bayes_problem
 from dprime.inference.sample import sample_problem
@@ -33,8 +34,8 @@ TERMS = {
 }
 
 
-def density_and_position(hierarchy):
-    density = whitened(hierarchy, approximate(hierarchy, likelihood_of(hierarchy)))
+def density_and_position(hierarchy, precision=DOUBLE):
+    density = whitened(hierarchy, approximate(hierarchy, likelihood_of(hierarchy)), precision)
     return density, density.centre + density.scale * np.random.default_rng(1).normal(size=hierarchy.size)
 
 
@@ -77,11 +78,37 @@ def check(problem):
     np.testing.assert_allclose(here.gradients[0], slopes, rtol=1e-5, atol=1e-5)
     expected = log_posterior(problem, here.draws[0]) + np.linalg.slogdet(jacobian)[1]
     assert here.log_density[0] + density.constant == pytest.approx(expected, abs=1e-5)
+    single = evaluate(density_and_position(problem.hierarchy, SINGLE)[0], position[None])
+    assert single.log_density[0] == pytest.approx(here.log_density[0], abs=2e-3)
+    np.testing.assert_allclose(single.gradients, here.gradients, atol=2e-3, rtol=1e-3)
+    np.testing.assert_allclose(single.draws, here.draws, atol=1e-5)
 
 
 @pytest.mark.parametrize("formulas", TERMS.values(), ids=TERMS)
 def test_every_kind_of_term(formulas):
     check(simulated_problem({"participants": 13, "trials": 48, "ratings": 4}, dp.sdt_rating(), formulas))
+
+
+@pytest.mark.parametrize(
+    ("ratings", "formulas"),
+    [
+        (
+            4,
+            [
+                "d ~ condition + (condition | participant) + (1 | item)",
+                "criterion ~ 1 + (1 | lab) + (1 | item)",
+            ],
+        ),
+        (4, ["d ~ lag + (lag | participant)", "criterion ~ 1 + (1 | item)", "sdratio ~ 1"]),
+        (4, ["d ~ lag", "* ~ 1"]),
+        (10, ["* ~ 1 + (1 | participant)", "d ~ 1 + (1 | item)"]),
+    ],
+    ids=["slopes", "a covariate", "no groups", "many parameters"],
+)
+def test_many_cells_take_their_parameters_from_tables(ratings, formulas):
+    problem = simulated_problem({"participants": 24, "trials": 70, "ratings": ratings}, dp.uvsd(), formulas)
+    assert len(problem.hierarchy.counts) >= 1000
+    check(problem)
 
 
 @pytest.mark.parametrize("dist", ["logistic", "gumbel_min", "gumbel_max"])

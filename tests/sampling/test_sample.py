@@ -12,6 +12,7 @@ from benchmarks.calibration import CASES, ranks, uniformity
 from benchmarks.workloads import SIMULATED, simulated_trials
 from dprime.engine.bayes import schedule
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat, tail_ess
+from dprime.engine.elementary import DOUBLE, SINGLE
 from dprime.engine.threads import thread_limit
 from dprime.inference.bayes.problem import bayes_problem
 from dprime.inference.setup import set_up
@@ -28,6 +29,59 @@ def test_rates_follow_their_beta_posteriors():
     ]
     for rate, beta in zip(np.concatenate(runs).T, exact, strict=True):
         assert stats.kstest(rate.ravel(), beta.cdf).pvalue > 0.01
+
+
+def test_a_steep_wall_costs_steps_and_no_accuracy():
+    """No miss in 200 trials cuts a wide prior off on one side. Quadrature has the exact posterior."""
+    grid = np.linspace(0, 30, 30_001)
+    exact = np.cumsum(stats.norm.pdf(grid, 0, 6) * stats.norm.cdf(grid) ** 200)
+    runs = [
+        dp.sample("binomial", [200, 0, 30, 90], priors="* ~ normal(0, 6)", draws=4000, seed=seed)
+        for seed in range(8)
+    ]
+    draws = np.concatenate([run.draws[:, ::10, :].reshape(-1, 2) for run in runs]).max(axis=1)
+    assert stats.kstest(draws, lambda x: np.interp(x, grid, exact / exact[-1])).pvalue > 0.01
+    for run in runs:
+        steps = run.statistics["n_steps"]
+        assert steps.max() > 3 * np.median(steps)
+        assert not run.statistics["diverging"].any()
+
+
+def whitened_draws(counts, model, formulas):
+    columns = dict(
+        zip(["hits", "misses", "false_alarms", "correct_rejections"], np.transpose(counts), strict=True)
+    )
+    data = dp.read({"participant": np.arange(len(counts)), **columns})
+    problem = bayes_problem(*set_up(model, data, formulas, (), pool=False, hierarchical=True))
+    return schedule.whitened_draws(problem.hierarchy, 4, 500, 1)
+
+
+@pytest.mark.parametrize(("trials", "precision"), [(100, SINGLE), (10**8, DOUBLE)])
+def test_huge_counts_are_sampled_in_double_precision(trials, precision):
+    rates = np.random.default_rng(1).uniform([0.6, 0.1], [0.9, 0.4], (12, 2))
+    counts = (trials * np.c_[rates, 1 - rates][:, [0, 2, 1, 3]]).round()
+    density, positions = whitened_draws(counts, "evsd", ())
+    assert density.precision is precision
+    assert bulk_ess_and_rhat(np.moveaxis(positions, 2, 0))[0].min() > 500
+
+
+def test_a_probability_too_small_for_single_precision_is_sampled_in_double():
+    """The prior holds d at 30, where the misses have a probability of 1e-50."""
+    trials = simulated_trials(participants=12, trials=20, ratings=2).drop(columns="item")
+    priors = ["d ~ normal(30, 0.001)", "criterion ~ normal(0, 3)"]
+    posterior = dp.sample("evsd", trials, ["d ~ 1", "criterion ~ 0 + C(participant)"], priors=priors, seed=1)
+    assert not posterior.statistics["diverging"].any()
+    assert posterior.coefficients.rhat.max() < 1.01
+    assert posterior.coefficients["mean"][0] == pytest.approx(30, abs=0.01)
+
+
+def test_slowly_mixing_draws_are_thinned_and_say_so():
+    posterior = dp.sample("dpsd", simulated_trials(seed=4).drop(columns="item"), seed=1)
+    [every] = np.unique(posterior.statistics["thinning"])
+    assert every > 1
+    assert posterior.warnings == ()
+    assert posterior.draws.shape[1] < 3000
+    assert f"one in {every:.0f} kept" in str(posterior)
 
 
 @pytest.mark.parametrize("case", CASES)

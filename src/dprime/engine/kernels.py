@@ -252,7 +252,7 @@ def _scheduled(
 
     def kind(node: Expr) -> Rule | Operation | None:
         if node.operation.is_sum:
-            return node.arguments[0].value  # type: ignore[no-any-return]
+            return node.arguments[0].value
         return node.operation if node.operation in together and not node.points else None
 
     depth: dict[Expr, int] = {}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dprime.checks import checked_level, chosen_seed
-from dprime.engine.bayes.nuts import STATISTICS
+from dprime.engine.bayes.trajectories import STATISTICS
 from dprime.engine.stopwatch import Stopwatch
 from dprime.inference.bayes.problem import BayesProblem, bayes_problem
 from dprime.inference.bayes.run import run_chains

@@ -1,1 +1,1 @@
-"""The sampler: a Gaussian approximation, coordinates whitened by it, and NUTS."""
+"""The sampler: a Gaussian approximation, coordinates whitened by it, and Hamiltonian Monte Carlo."""

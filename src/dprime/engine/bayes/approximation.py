@@ -1,16 +1,19 @@
 """A Gaussian approximation to the posterior: Fisher scoring, with EM for the group covariances."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dprime.engine.bayes.elimination import Eliminated, NestedBlocks, eliminate, find_nests, solve
 from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
-from dprime.engine.bayes.information import Derivatives, Likelihood, block_score
+from dprime.engine.bayes.information import Derivatives, Likelihood, block_predictors, block_score, pull
 
 _MOST_ROUNDS = 25
 _CROSSED_SWEEPS = 3
+_SD_WEIGHT = 30
+_SETTLED = 0.5
+_MOST_PREDICTORS = 2_000_000  # of one parameter, held at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,35 +57,61 @@ class _Search:
         spreads = np.array([prior.spread for prior in hierarchy.priors])
         self.precisions = [*map(np.linalg.inv, covariances), np.diag(spreads**-2.0)]
 
-    def step(self, nest: NestedBlocks, derivatives: Derivatives) -> tuple[Eliminated, float]:
-        """One scoring step for the nest's blocks. Returns its system, and its size in posterior SDs."""
-        blocks = self.likelihood.blocks
-        system = eliminate(nest, blocks, derivatives.information, self.precisions)
-        slopes = {
-            m: (
-                block_score(blocks[m], derivatives.score)
-                - (self.values[m] - self.means[m]) @ self.precisions[m]
-            )[..., None]
-            for m in nest.members
-        }
-        size = 0.0
-        for member, change in solve(system, slopes).items():
-            # Far from the maximum the quadratic misleads, so no level moves by more than 1.
-            limited = change[..., 0] / np.maximum(np.abs(change).max(axis=1), 1)
-            self.values[member] = self.values[member] + limited
-            size += float(np.abs((limited * slopes[member][..., 0]).sum(axis=1)).mean())
-        return system, size
+    def in_kinds(self, nest: NestedBlocks, values: Mapping[int, np.ndarray]) -> np.ndarray:
+        """The predictors of the nest's kinds of cell, from some blocks' values (levels, columns, sides)."""
+        blocks = [nest.blocks[m] for m in values]
+        return block_predictors(blocks, list(values.values()), self.likelihood.cells.parameters)
+
+    def predictors(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """As the likelihood's, but computed once for the cells of a kind."""
+        total = np.zeros((len(self.likelihood.cells.counts), self.likelihood.cells.parameters))
+        for index, nest in enumerate(self.nests):
+            members = nest.members[:-1] if index else nest.members  # all share the population
+            total += self.in_kinds(nest, {m: values[m][..., None] for m in members})[nest.cells.kind, :, 0]
+        return total
+
+    def sweep(self, derivatives: Derivatives) -> tuple[list[Eliminated], float]:
+        """A scoring step for each nest in turn. Returns their systems, and their size in posterior SDs."""
+        systems, size = [], 0.0
+        moves: list[np.ndarray] = []
+        for nest in self.nests:
+            systems.append(eliminate(nest, derivatives.information, self.precisions))
+            score = nest.cells.sums(derivatives.score)[..., None]
+            for earlier, move in zip(self.nests, moves, strict=False):
+                score -= pull(derivatives.information, move, earlier.cells.kind, nest.cells)
+            slopes = {
+                m: block_score(nest.blocks[m], score)
+                - ((self.values[m] - self.means[m]) @ self.precisions[m])[..., None]
+                for m in nest.members
+            }
+            changes = solve(systems[-1], slopes)
+            for member, change in changes.items():
+                # Far from the maximum the quadratic misleads, so no level moves by more than 1.
+                change /= np.maximum(np.abs(change).max(axis=1, keepdims=True), 1)
+                self.values[member] = self.values[member] + change[..., 0]
+                size += float(np.abs((change * slopes[member]).sum(axis=1)).sum()) / len(change)
+            moves.append(self.in_kinds(nest, changes))
+        return systems, size
 
 
-def _next_covariance(factor: GroupingFactor, effects: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    """EM, with two imaginary levels at the prior's scale, so that few or weak levels cannot collapse it."""
-    scatter = effects.T @ effects + variances.sum(axis=0)
+def _next_covariance(
+    factor: GroupingFactor, covariance: np.ndarray, effects: np.ndarray, variances: np.ndarray
+) -> np.ndarray:
+    """MacKay's form of EM, which is far quicker where the levels are weak.
+
+    Two imaginary levels at the prior's scale keep few or weak levels from collapsing it.
+    """
+    squares, unknown = effects.T @ effects, variances.sum(axis=0)
     prior = np.array([prior.centre for prior in factor.sd_priors])
-    own = np.diag(scatter) / factor.levels
-    covariance = np.diag((factor.levels * own + 2 * np.sqrt(own) * prior) / (factor.levels + 1))
+    informed = factor.levels + 1 - np.diag(unknown) / np.diag(covariance)
+    sds = (prior + np.sqrt(prior**2 + informed * np.diag(squares))) / informed
+    scatter = squares + unknown
+    scale, following = sds / np.sqrt(np.diag(scatter)), np.diag(sds**2)
     for a, b in factor.pairs:
-        covariance[a, b] = covariance[b, a] = scatter[a, b] / (factor.levels + 3)
-    return covariance
+        following[a, b] = following[b, a] = (
+            scatter[a, b] * scale[a] * scale[b] * factor.levels / (factor.levels + 3)
+        )
+    return following
 
 
 def approximate(hierarchy: Hierarchy, likelihood: Likelihood) -> Approximation:
@@ -96,18 +125,15 @@ def approximate(hierarchy: Hierarchy, likelihood: Likelihood) -> Approximation:
     covariances = [np.diag([min(prior.centre, 0.5) ** 2 for prior in f.sd_priors]) for f in hierarchy.factors]
     search = _Search(hierarchy, likelihood, values, covariances)
     for _ in range(_MOST_ROUNDS):
-        movement = 0.0
-        for nest in search.nests:
-            derivatives = likelihood.derivatives([search.values])
-            system, size = search.step(nest, derivatives)
-            movement += size
-            for m in nest.members[:-1]:
-                covariance = _next_covariance(hierarchy.factors[m], search.values[m], system.covariances[m])
-                movement += len(search.values[m]) * np.max(
-                    np.log(np.diag(covariance) / np.diag(covariances[m])) ** 2
-                )
-                covariances[m], search.precisions[m] = covariance, np.linalg.inv(covariance)
-        if movement < 0.1:
+        derivatives = likelihood.derivatives_at([search.predictors(search.values)], 1)
+        systems, movement = search.sweep(derivatives)
+        for system in systems:
+            for m in system.nest.members[:-1]:
+                factor, before = hierarchy.factors[m], covariances[m]
+                covariances[m] = _next_covariance(factor, before, search.values[m], system.covariances[m])
+                search.precisions[m] = np.linalg.inv(covariances[m])
+                movement += _SD_WEIGHT * np.max(np.log(np.diag(covariances[m]) / np.diag(before)) ** 2)
+        if movement < _SETTLED:
             break
     return _as_approximation(search, derivatives.information, covariances)
 
@@ -126,44 +152,45 @@ def refit(hierarchy: Hierarchy, likelihood: Likelihood, draws: np.ndarray, state
         for (a, b), correlation in zip(factor.pairs, correlations.mean(axis=0), strict=True):
             covariance[a, b] = covariance[b, a] = correlation * np.sqrt(covariance[a, a] * covariance[b, b])
         covariances.append(covariance)
-    derivatives = likelihood.derivatives([[block[draw] for block in blocks] for draw in chosen])
     search = _Search(hierarchy, likelihood, [block[chosen].mean(axis=0) for block in blocks], covariances)
-    for nest in search.nests:
-        before = likelihood.predictors(search.values)
-        search.step(nest, derivatives)
-        moved = likelihood.predictors(search.values) - before
-        derivatives.score[...] -= np.einsum("cij,cj->ci", derivatives.information, moved)
+    predictors = (search.predictors([block[draw] for block in blocks]) for draw in chosen)
+    derivatives = likelihood.derivatives_at(predictors, len(chosen))
+    search.sweep(derivatives)
     return _as_approximation(search, derivatives.information, covariances)
 
 
 def _covariance_with_coefficients(
-    search: _Search, systems: Sequence[Eliminated], information: np.ndarray
+    search: _Search, systems: Sequence[Eliminated], information: np.ndarray, sides: np.ndarray
 ) -> list[np.ndarray]:
-    """Each block's posterior covariance with the coefficients. Crossed nests take turns, and soon agree."""
-    likelihood, size = search.likelihood, search.values[-1].shape[1]
-    solution = [np.zeros((*value.shape, size)) for value in search.values]
-    for turn, system in enumerate([*systems] * (_CROSSED_SWEEPS if len(systems) > 1 else 1)):
-        members = system.nest.members
-        residual = {m: -search.precisions[m] @ solution[m] for m in members}
-        residual[members[-1]] += np.eye(size)
-        for side in range(size if turn else 0):
-            pull = np.einsum(
-                "cij,cj->ci", information, likelihood.predictors([part[..., side] for part in solution])
-            )
-            for m in members:
-                residual[m][..., side] -= block_score(likelihood.blocks[m], pull)
-        for m, change in solve(system, residual).items():
-            solution[m] += change
-    return solution
+    """Each block's posterior covariance with the coefficients, times `sides`.
+
+    Crossed nests take turns, each given the others' effects, and soon agree.
+    """
+    solution: dict[int, np.ndarray] = {}
+    moves: dict[NestedBlocks, np.ndarray] = {}
+    for system in [*systems] * (_CROSSED_SWEEPS if len(systems) > 1 else 1):
+        nest = system.nest
+        right = {m: np.zeros((*search.values[m].shape, sides.shape[1])) for m in nest.members}
+        right[nest.members[-1]] += sides
+        for other, move in moves.items():
+            if other is not nest:
+                score = pull(information, move, other.cells.kind, nest.cells)
+                for m in nest.members:
+                    right[m] -= block_score(nest.blocks[m], score)
+        solution |= solve(system, right)
+        if len(systems) > 1:
+            moves[nest] = search.in_kinds(nest, {m: solution[m] for m in nest.members[:-1]})
+    return [solution[m] for m in sorted(solution)]
 
 
 def _as_approximation(
     search: _Search, information: np.ndarray, covariances: Sequence[np.ndarray]
 ) -> Approximation:
-    systems = [
-        eliminate(nest, search.likelihood.blocks, information, search.precisions) for nest in search.nests
-    ]
-    *with_effects, own = _covariance_with_coefficients(search, systems, information)
+    systems = [eliminate(nest, information, search.precisions) for nest in search.nests]
+    size, kinds = search.values[-1].shape[1], max(len(nest.cells.first) for nest in search.nests)
+    batches = np.array_split(np.eye(size), min(1 + size * kinds // _MOST_PREDICTORS, size), axis=1)
+    parts = [_covariance_with_coefficients(search, systems, information, sides) for sides in batches]
+    *with_effects, own = (np.concatenate(part, axis=2) for part in zip(*parts, strict=True))
     covariance = (own[0] + own[0].T) / 2
     responses = [part @ np.linalg.inv(covariance) for part in with_effects]
     factors = {}

@@ -1,21 +1,20 @@
 """The log posterior in whitened coordinates. They change nothing but how easy it is to sample."""
 
+import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from dprime.engine.bayes import stages
 from dprime.engine.bayes.approximation import Approximation, LevelQuadratics
+from dprime.engine.bayes.builder import Buffers, Builder, Slot
+from dprime.engine.bayes.cells import link_likelihood
 from dprime.engine.bayes.hierarchy import GroupingFactor, Hierarchy
-from dprime.engine.bayes.program import Buffers, Builder, Program, Slot, padded
-from dprime.engine.expression import Expr
-from dprime.engine.kernels import operation_count
-from dprime.engine.stopwatch import compiling
+from dprime.engine.bayes.program import Program
+from dprime.engine.elementary import DOUBLE, Precision
 
-_CHUNK = 512  # rows at a time, so that their predictors stay in the fastest cache
-_LINK_COST = 25  # of gathering and scattering one value, in kernel operations
-_LOG_COST = 30
+_WORTH_A_KERNEL = 2000  # entries of a matrix
+_COLUMNS = 16  # of a matrix at a time: no more stay in registers
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +23,24 @@ class Density:
     centre: np.ndarray  # a typical position, and its likely spread
     scale: np.ndarray
     constant: float  # what normalises the priors and Jacobians in the program's log density
+    precision: Precision
     kernels: object
 
 
-def _spread_of_sds(levels: LevelQuadratics) -> np.ndarray:
-    """How far each group SD can be from its estimate, and how near zero before it stops mattering."""
-    sds = np.sqrt(np.diag(levels.covariance))
+def _scales_of_sds(levels: LevelQuadratics) -> tuple[np.ndarray, np.ndarray]:
+    """A typical level's standard error for each effect, and how uncertain asinh(SD / error) is."""
+    variances = np.diag(levels.covariance)
     posterior = np.linalg.inv(levels.information + np.linalg.inv(levels.covariance))
-    reliability = np.clip(1 - np.diagonal(posterior, axis1=1, axis2=2) / sds**2, 0, 1)
-    return sds / np.sqrt(2 * np.square(reliability).sum(axis=0) + 1.5)
+    reliability = np.clip(1 - np.diagonal(posterior, axis1=1, axis2=2) / variances, 1e-4, 1 - 1e-4)
+    informed = np.square(reliability).sum(axis=0)
+    odds = reliability.sum(axis=0) / informed - 1
+    return np.sqrt(variances * odds), 1 / np.sqrt((2 * informed + 1.5) * (1 + odds))
 
 
-def _free_covariance(factor: GroupingFactor, covariance: np.ndarray, knees: np.ndarray) -> np.ndarray:
+def _free_covariance(factor: GroupingFactor, covariance: np.ndarray, softplus: np.ndarray) -> np.ndarray:
     """The coordinates at which the covariance stage gives this covariance."""
     sds = np.sqrt(np.diag(covariance))
-    free = [sds / knees + np.log(-np.expm1(-sds / knees))]
+    free = [softplus + np.log(-np.expm1(-softplus))]
     for block in factor.blocks:
         root = np.linalg.cholesky((covariance / np.outer(sds, sds))[np.ix_(block, block)])
         remaining = np.sqrt(np.maximum(1 - np.cumsum(root**2, axis=1) + root**2, 1e-300))
@@ -70,7 +72,7 @@ def _link_coefficients(
             stretch.inputs + stretch.rows,
         )
     builder.apply(stages.stretch_stage(), stretch, np.stack([1 - explained, np.ones(size)]))
-    coefficients = builder.buffers(1, inputs=size, outputs=size, lanes=1)
+    coefficients = builder.buffers(1, inputs=size, outputs=size, vectors=0)
     departures = builder.slot(size)  # apart from the stage's inputs, whose adjoints the stage overwrites
     builder.multiply(root, stretch.outputs, departures)
     builder.link(departures, coefficients.inputs, size)
@@ -78,6 +80,35 @@ def _link_coefficients(
         stages.coefficient_stage(tuple(hierarchy.priors)), coefficients, approximation.centre[:, None]
     )
     return departures, coefficients.outputs
+
+
+def _link_coupling(builder: Builder, planes: np.ndarray, departures: Slot, shift: Slot, rows: int) -> None:
+    """shift −= planes · departures, for planes of shape (effects, levels, coefficients)."""
+    matrix = np.pad(planes, ((0, 0), (0, rows - planes.shape[1]), (0, 0))).reshape(-1, planes.shape[2])
+    if matrix.size < _WORTH_A_KERNEL:
+        builder.multiply(-matrix, departures, shift)
+        return
+    width = math.ceil(matrix.shape[1] / math.ceil(matrix.shape[1] / _COLUMNS))
+    for start in range(0, matrix.shape[1], width):
+        part = matrix[:, start : start + width]
+        at = builder.buffers(len(matrix), inputs=0, outputs=1, shared=width)
+        builder.link(departures + start, at.shared, part.shape[1])
+        builder.apply(
+            stages.product_stage(1, width, True), at, -np.pad(part, ((0, 0), (0, width - part.shape[1]))).T
+        )
+        builder.link(at.outputs, shift, len(matrix))
+
+
+def _link_parent(
+    builder: Builder, coupling: np.ndarray, level: np.ndarray, parent: Buffers, shift: Slot
+) -> None:
+    """shift −= coupling · the effects of each level's parent."""
+    levels, size, given = coupling.shape
+    at = builder.buffers(levels, inputs=given, outputs=size)
+    for m in range(given):
+        builder.link(parent.outputs + m * parent.rows, at.inputs + m * at.rows, levels, codes=level)
+    builder.apply(stages.product_stage(size, given, False), at, -coupling.reshape(levels, -1).T)
+    builder.link(at.outputs, shift, size * at.rows)
 
 
 def _link_effects(
@@ -95,92 +126,17 @@ def _link_effects(
     builder.link(spread.outputs + (2 * size + len(factor.pairs)), at.shared, len(stage.shared))
     for k in range(size):
         builder.link(z + k * factor.levels, at.inputs + k * at.rows, factor.levels)
-        for parent, level, coupling in levels.to_parents:
-            for m, weights in enumerate(coupling[:, k].T):
-                builder.link(
-                    done[parent].outputs + m * done[parent].rows,
-                    shift + k * at.rows,
-                    factor.levels,
-                    -weights,
-                    level,
-                )
-    planes = np.pad(levels.to_coefficients.swapaxes(0, 1), ((0, 0), (0, at.rows - factor.levels), (0, 0)))
-    builder.multiply(-planes.reshape(size * at.rows, -1), departures, shift)
+    for parent, level, coupling in levels.to_parents:
+        _link_parent(builder, coupling, level, done[parent], shift)
+    _link_coupling(builder, levels.to_coefficients.swapaxes(0, 1), departures, shift, at.rows)
     information = levels.information[:, *np.tril_indices(size)]
     builder.apply(stage, at, np.vstack([information.T, levels.linear.T, np.ones(factor.levels)]))
     return at
 
 
-@lru_cache(maxsize=1024)
-@compiling()
-def _cost(probabilities: tuple[Expr, ...]) -> int:
-    return operation_count(probabilities) + _LOG_COST * len(probabilities)
-
-
-def _batches(hierarchy: Hierarchy) -> list[tuple[list[int], np.ndarray]]:
-    """Categories and their cells: all at once, by tree or one by one, whichever costs least.
-
-    With one trial to a cell, only the observed category is computed.
-    """
-    trees, observed = np.array(hierarchy.tree_of_category), hierarchy.counts > 0
-    links = _LINK_COST * (len(hierarchy.fixed) + sum(len(factor.parameters) for factor in hierarchy.factors))
-    partitions = [np.zeros_like(trees), trees, np.arange(len(trees))]
-    options = [
-        [
-            (np.flatnonzero(part == k).tolist(), np.flatnonzero(observed[:, part == k].any(axis=1)))
-            for k in range(part[-1] + 1)
-        ]
-        for part in partitions[: 1 if observed.mean() > 0.6 else None]
-    ]
-    if len(options) == 1:
-        return options[0]
-
-    def cost(batches: list[tuple[list[int], np.ndarray]]) -> int:
-        return sum(
-            padded(len(cells)) * (links + _cost(tuple(hierarchy.probabilities[c] for c in batch)))
-            for batch, cells in batches
-        )
-
-    return [batch for batch in min(options, key=cost) if len(batch[1])]
-
-
-def _link_likelihood(
-    builder: Builder, hierarchy: Hierarchy, coefficients: Slot, effects: dict[int, Buffers]
-) -> None:
-    grouped = {parameter for factor in hierarchy.factors for parameter in factor.parameters}
-    varying = [p for p, fixed in enumerate(hierarchy.fixed) if p in grouped or len(fixed.patterns) > 1]
-    shared = [p for p in range(len(hierarchy.fixed)) if p not in varying]
-    at = builder.buffers(min(_CHUNK, len(hierarchy.counts)), inputs=len(varying), shared=len(shared))
-    by_pattern = {}
-    for p, fixed in enumerate(hierarchy.fixed):
-        by_pattern[p] = at.shared + shared.index(p) if p in shared else builder.slot(len(fixed.patterns))
-        builder.multiply(fixed.patterns, coefficients, by_pattern[p])
-        coefficients += len(fixed.priors)
-
-    symbols = [tuple(hierarchy.inputs[p] for p in part) for part in (varying, shared)]
-    for categories, cells in _batches(hierarchy):
-        stage = stages.likelihood_stage(tuple(hierarchy.probabilities[c] for c in categories), *symbols)
-        for start in range(0, len(cells), _CHUNK):
-            chunk = cells[start : start + _CHUNK]
-            rows = padded(len(chunk))
-            with builder.in_scratch_space(at.inputs, len(varying) * rows):
-                plane = {p: at.inputs + k * rows for k, p in enumerate(varying)}
-                for p in varying:  # padding rows too, which so get values at which the model is defined
-                    builder.link(
-                        by_pattern[p], plane[p], rows, codes=np.resize(hierarchy.fixed[p].codes[chunk], rows)
-                    )
-                for index, factor in enumerate(hierarchy.factors):
-                    for k, p in enumerate(factor.parameters):
-                        source = effects[index].outputs + k * effects[index].rows
-                        builder.link(
-                            source, plane[p], len(chunk), factor.values[k, chunk], factor.codes[chunk]
-                        )
-                builder.apply(stage, at, hierarchy.counts[chunk][:, categories].T, rows)
-
-
-def whitened(hierarchy: Hierarchy, approximation: Approximation) -> Density:
+def whitened(hierarchy: Hierarchy, approximation: Approximation, precision: Precision = DOUBLE) -> Density:
     """Positions are laid out like draws (see `Hierarchy.split`)."""
-    builder = Builder(hierarchy.size)
+    builder = Builder(hierarchy.size, precision)
     places = hierarchy.split(np.arange(hierarchy.size))
     centre, scale = np.zeros(hierarchy.size), np.ones(hierarchy.size)
     record = np.zeros(hierarchy.size, np.int64)
@@ -188,15 +144,16 @@ def whitened(hierarchy: Hierarchy, approximation: Approximation) -> Density:
     spreads = []
     for f, (factor, levels) in enumerate(zip(hierarchy.factors, approximation.factors, strict=True)):
         stage = stages.covariance_stage(factor.blocks, factor.sd_priors, factor.lkj)
-        own, knees = np.append(places.sds[f], places.correlations[f]), _spread_of_sds(levels)
-        at = builder.buffers(1, len(stage.inputs), len(stage.outputs), lanes=1)
+        own, (errors, widths) = np.append(places.sds[f], places.correlations[f]), _scales_of_sds(levels)
+        softplus = np.arcsinh(np.sqrt(np.diag(levels.covariance)) / errors) / widths
+        at = builder.buffers(1, len(stage.inputs), len(stage.outputs), vectors=0)
         builder.link(builder.position, at.inputs, len(own), codes=own)
-        builder.apply(stage, at, np.append(knees, factor.levels)[:, None])
+        builder.apply(stage, at, np.r_[errors, widths, factor.levels][:, None])
         centre[own], record[own] = (
-            _free_covariance(factor, levels.covariance, knees),
+            _free_covariance(factor, levels.covariance, softplus),
             at.outputs.value + np.arange(len(own)),
         )
-        scale[places.sds[f]] = -1 / np.expm1(-np.sqrt(np.diag(levels.covariance)) / knees)
+        scale[places.sds[f]] = -1 / np.expm1(-softplus)
         scale[places.correlations[f]] = 1 / np.sqrt(factor.levels / 2 + 3)
         spreads.append(at)
 
@@ -216,7 +173,7 @@ def whitened(hierarchy: Hierarchy, approximation: Approximation) -> Density:
         )
         effect, level = np.indices(places.effects[f].shape)
         record[places.effects[f]] = at.outputs.value + effect * at.rows + level
-    _link_likelihood(builder, hierarchy, coefficients, effects)
+    link_likelihood(builder, hierarchy, coefficients, effects)
     normal_constants = (hierarchy.size - hierarchy.population_size) * np.log(2 * np.pi)
     constant = (np.linalg.slogdet(approximation.covariance)[1] - normal_constants) / 2
-    return Density(builder.finish([record]), centre, scale, float(constant), builder.kernels)
+    return Density(builder.finish([record]), centre, scale, float(constant), precision, builder.kernels)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
+from dprime.engine.bayes.alike import Alike, alike, sums_by
 from dprime.engine.bayes.information import DesignBlock, coupling
 
 
@@ -13,9 +15,9 @@ class NestedBlocks:
     """Blocks each nested in the next, ending with the population's."""
 
     members: tuple[int, ...]
-    parent_level: Mapping[
-        tuple[int, int], np.ndarray
-    ]  # for each level of a block, its level in a coarser one
+    parent_level: Mapping[tuple[int, int], np.ndarray]  # each level's level in a coarser block
+    cells: Alike  # in all these blocks
+    blocks: Mapping[int, DesignBlock]  # with one cell of each kind
 
     def above(self, member: int) -> tuple[int, ...]:
         return self.members[self.members.index(member) + 1 :]
@@ -43,30 +45,20 @@ def find_nests(blocks: Sequence[DesignBlock]) -> list[NestedBlocks]:
         if home is None:
             chains.append(home := [])
         home.append(index)
-    nests = []
-    for chain in chains or [[]]:
-        members = (*chain, population)
-        pairs = [(fine, coarse) for k, fine in enumerate(members) for coarse in members[k + 1 :]]
-        nests.append(
-            NestedBlocks(members, {(f, c): np.asarray(_parent_level(blocks[f], blocks[c])) for f, c in pairs})
-        )
-    return nests
+    return [_nest((*chain, population), blocks) for chain in chains or [[]]]
 
 
-def _sum_into(values: np.ndarray, level: np.ndarray, levels: int) -> np.ndarray:
-    if levels == 1:
-        return values.sum(axis=0, keepdims=True)
-    sums = np.zeros((levels, *values.shape[1:]))
-    np.add.at(sums, level, values)
-    return sums
+def _nest(members: tuple[int, ...], blocks: Sequence[DesignBlock]) -> NestedBlocks:
+    cells = alike(key for m in members for key in (blocks[m].codes, *blocks[m].values))
+    own = {m: blocks[m].at(cells.first) for m in members}
+    parents = {(f, c): np.asarray(_parent_level(own[f], own[c])) for f, c in combinations(members, 2)}
+    return NestedBlocks(members, parents, cells, own)
 
 
 def eliminate(
-    nest: NestedBlocks,
-    blocks: Sequence[DesignBlock],
-    information: np.ndarray,
-    prior_precisions: Sequence[np.ndarray],
+    nest: NestedBlocks, information: np.ndarray, prior_precisions: Sequence[np.ndarray]
 ) -> Eliminated:
+    blocks, information = nest.blocks, nest.cells.sums(information)
     couplings = {
         (a, b): coupling(blocks[a], blocks[b], information) for a in nest.members for b in (a, *nest.above(a))
     }
@@ -77,7 +69,7 @@ def eliminate(
             regression = couplings[member, a].swapaxes(1, 2) @ covariances[member]
             for b in (a, *nest.above(a)):
                 explained = regression @ couplings[member, b]
-                couplings[a, b] -= _sum_into(explained, nest.parent_level[member, a], blocks[a].levels)
+                couplings[a, b] -= sums_by(nest.parent_level[member, a], blocks[a].levels, explained)
     return Eliminated(nest, couplings, covariances)
 
 
@@ -88,7 +80,7 @@ def solve(system: Eliminated, right: Mapping[int, np.ndarray]) -> dict[int, np.n
         own = system.covariances[member] @ reduced[member]
         for a in nest.above(member):
             passed = system.couplings[member, a].swapaxes(1, 2) @ own
-            reduced[a] = reduced[a] - _sum_into(passed, nest.parent_level[member, a], len(reduced[a]))
+            reduced[a] = reduced[a] - sums_by(nest.parent_level[member, a], len(reduced[a]), passed)
     solution: dict[int, np.ndarray] = {}
     for member in reversed(nest.members):
         given = sum(

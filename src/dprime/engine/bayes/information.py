@@ -1,11 +1,13 @@
 """The score and expected information of a hierarchy's cells, summed into the blocks of its design."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from dprime.engine.bayes.alike import Alike
 from dprime.engine.bayes.hierarchy import Hierarchy
 from dprime.engine.likelihood import (
     EXPECTED,
@@ -18,6 +20,9 @@ from dprime.engine.likelihood import (
 )
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
+from dprime.engine.threads import run_all, stop_flag
+
+_CELLS_A_TASK = 4096
 
 
 class DesignBlock(NamedTuple):
@@ -27,6 +32,9 @@ class DesignBlock(NamedTuple):
     values: np.ndarray  # (columns, cells)
     codes: np.ndarray  # (cells,)
     levels: int
+
+    def at(self, cells: np.ndarray) -> "DesignBlock":
+        return self._replace(values=self.values.take(cells, axis=1), codes=self.codes[cells])
 
 
 class Derivatives(NamedTuple):
@@ -42,25 +50,21 @@ class Likelihood:
 
     def predictors(self, values: list[np.ndarray]) -> np.ndarray:
         """(cells, parameters), from each block's values of shape (levels, columns)."""
-        planes = np.zeros((self.cells.parameters, len(self.cells.counts)))
-        for block, value in zip(self.blocks, values, strict=True):
-            for parameter, weights, column in zip(block.parameters, block.values, value.T, strict=True):
-                planes[parameter] += weights * (column[block.codes] if block.levels > 1 else column)
-        return np.ascontiguousarray(planes.T)
+        return block_predictors(self.blocks, [v[..., None] for v in values], self.cells.parameters)[..., 0]
 
     def derivatives(self, states: list[list[np.ndarray]]) -> Derivatives:
         """Averaged over the states."""
+        return self.derivatives_at(map(self.predictors, states), len(states))
+
+    def derivatives_at(self, predictors: Iterable[np.ndarray], count: int) -> Derivatives:
         cells, size = len(self.cells.counts), self.cells.parameters
         sums = Derivatives(np.zeros((cells, size)), np.zeros((cells, size, size)))
-        for state in states:
-            bind_loop(
-                _add_derivatives,
-                self.cells,
-                self.predictors(state),
-                cell_work(self.cells),
-                sums,
-                1 / len(states),
-            )()
+        for values in predictors:
+            loops = [
+                bind_loop(_add_derivatives, self.cells, values, cell_work(self.cells), sums, 1 / count, start)
+                for start in range(0, cells, _CELLS_A_TASK)
+            ]
+            run_all(loops, stop_flag()) if len(loops) > 1 else loops[0]()
         return sums
 
 
@@ -85,13 +89,13 @@ def likelihood_of(hierarchy: Hierarchy) -> Likelihood:
 
 @compiled
 def _add_derivatives(
-    cells: CellCounts, predictors: np.ndarray, work: CellWork, sums: Derivatives, weight: float
+    cells: CellCounts, predictors: np.ndarray, work: CellWork, sums: Derivatives, weight: float, start: int
 ) -> None:
     """Approximate a posterior."""
-    for cell in range(len(predictors)):
+    for cell in range(start, min(start + _CELLS_A_TASK, len(predictors))):
         for i in range(cells.parameters):
             work.parameters[i] = predictors[cell, i]
-        if math.isfinite(evaluate_cell(cells, cell, work, np.int64(EXPECTED))):
+        if math.isfinite(evaluate_cell(cells, cell, work, EXPECTED)):
             for i in range(cells.parameters):
                 sums.score[cell, i] += weight * work.score[i]
                 for j in range(cells.parameters):
@@ -117,9 +121,53 @@ def coupling(rows: DesignBlock, columns: DesignBlock, information: np.ndarray) -
     return sums
 
 
+def block_predictors(
+    blocks: Sequence[DesignBlock], values: Sequence[np.ndarray], parameters: int
+) -> np.ndarray:
+    """(cells, parameters, sides), from each block's values of shape (levels, columns, sides)."""
+    sums = np.zeros((len(blocks[0].codes), parameters, values[0].shape[2]))
+    for block, value in zip(blocks, values, strict=True):
+        bind_loop(_apply_design, block, np.ascontiguousarray(value), sums, False)()
+    return sums
+
+
 def block_score(block: DesignBlock, score: np.ndarray) -> np.ndarray:
-    """(levels, columns): the score of a block's values."""
-    pairs = zip(block.parameters, block.values, strict=True)
-    return np.stack(
-        [np.bincount(block.codes, weights * score[:, p], block.levels) for p, weights in pairs], 1
-    )
+    """(levels, columns, sides): the score of a block's values, from that of (cells, parameters, sides)."""
+    sums = np.zeros((block.levels, len(block.parameters), score.shape[2]))
+    bind_loop(_apply_design, block, sums, score, True)()
+    return sums
+
+
+@compiled
+def _apply_design(block: DesignBlock, by_level: np.ndarray, by_cell: np.ndarray, is_transposed: bool) -> None:
+    """Apply a design."""
+    for cell in range(len(by_cell)):
+        for column in range(len(block.parameters)):
+            weight = block.values[column, cell]
+            source, target = by_level[block.codes[cell], column], by_cell[cell, block.parameters[column]]
+            if is_transposed:
+                source, target = target, source
+            if weight != 0:
+                for side in range(len(source)):
+                    target[side] += weight * source[side]
+
+
+def pull(information: np.ndarray, moves: np.ndarray, sources: np.ndarray, targets: Alike) -> np.ndarray:
+    """Each cell's information times its row of `moves` (rows, parameters, sides), summed by kind."""
+    sums = np.zeros((len(targets.first), *moves.shape[1:]))
+    bind_loop(_add_pull, information, moves, sources, targets.kind, sums)()
+    return sums
+
+
+@compiled
+def _add_pull(
+    information: np.ndarray, moves: np.ndarray, sources: np.ndarray, targets: np.ndarray, sums: np.ndarray
+) -> None:
+    """Solve for crossed effects."""
+    for cell in range(len(information)):
+        move, total = moves[sources[cell]], sums[targets[cell]]
+        for j in range(len(move)):
+            for side in range(move.shape[1]):
+                if move[j, side] != 0:
+                    for i in range(len(move)):
+                        total[i, side] += information[cell, j, i] * move[j, side]

@@ -1,6 +1,7 @@
-"""When to stop sampling, and when to begin again with a shorter step."""
+"""In what precision to sample, which draws to keep, and when to stop."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from dprime.engine.bayes.chains import Chains, Draws, Progress
 from dprime.engine.bayes.density import Density
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat, rough_ess, tail_ess
 from dprime.engine.bayes.hierarchy import Hierarchy
-from dprime.engine.bayes.nuts import MAX_DEPTH
 from dprime.engine.bayes.splitting import split_wide_factors
-from dprime.engine.bayes.warmup import warm_up
+from dprime.engine.bayes.warmup import TooCoarse, warm_up
+from dprime.engine.elementary import DOUBLE, SINGLE
+from dprime.engine.kernels import LANES
 
 WANTED_BULK_ESS = 1000
 WANTED_TAIL_ESS = 400
@@ -24,61 +26,103 @@ MOST_GRADIENTS = 3_000_000
 MOST_VALUES = 100_000_000
 
 _FIRST_DRAWS = 1600  # over all chains
-_RETRIES = 3
+_WORTH_KEEPING = 0.25  # effective draws for each that is kept, up to which they are thinned
+_MOST_THINNING = 16
+_BATCH_VALUES = 20_000_000  # drawn at a time, which bounds both the memory and the wait after Ctrl-C
 
 
-def _shortfall(draws: Draws, population: int) -> float:
+def _population(draws: Draws, population: int) -> np.ndarray:
+    return np.ascontiguousarray(np.moveaxis(draws.values[..., :population], 2, 0))
+
+
+def _shortfall(x: np.ndarray, ess: float) -> float:
     """About how many times its present length the run needs; 0 once it has converged."""
-    x = np.ascontiguousarray(np.moveaxis(draws.values[..., :population], 2, 0))
-    ratio = WANTED_BULK_ESS / rough_ess(x).min() if len(draws) > 5 else np.inf
-    if ratio < 1.1:
+    if (ratio := WANTED_BULK_ESS / ess) < 1.1:
         bulk, rhat = bulk_ess_and_rhat(x)
-        ratio = np.max([WANTED_BULK_ESS / bulk.min(), (rhat.max() - 1) / (HIGHEST_RHAT - 1)])
+        # The largest R-hat is too unsteady to plan far by.
+        ratio = np.max([WANTED_BULK_ESS / bulk.min(), np.minimum((rhat.max() - 1) / (HIGHEST_RHAT - 1), 1.3)])
         if ratio < 1 and (ratio := WANTED_TAIL_ESS / tail_ess(x).min()) < 1:
             return 0.0
-    return float(np.clip(1.25 * np.nan_to_num(ratio, nan=4), 1.3, 4))
+    return float(np.clip(1.1 * np.nan_to_num(ratio, nan=4), 1.2, 4))
 
 
-def _wanted_length(draws: Draws, population: int) -> int:
+def _longest(draws: Draws) -> float:
     count, length, size = draws.values.shape
     affordable = MOST_GRADIENTS / draws.statistic("n_steps").sum() * length
-    cap = min(MOST_DRAWS, affordable, MOST_VALUES / (count * size))
-    return math.floor(min(_shortfall(draws, population) * length, cap)) if length < 0.95 * cap else length
+    return min(MOST_DRAWS, affordable, MOST_VALUES / (count * size))
 
 
 def diverges(diverging: np.ndarray) -> bool:
     return bool(diverging.mean() > TOLERATED_DIVERGENCES)
 
 
-def _attempt(
-    chains: Chains, first: int, length: int | None, population: int, positions: bool, may_give_up: bool
-) -> Draws | None:
-    draws = chains.sample(min(first, length or first), positions=positions)
-    while not draws.interrupted:
-        if may_give_up and diverges(draws.statistic("diverging")):
-            return None
+class _Sampling:
+    """The draws so far. Where they mix slowly only some are kept, since the rest would add little."""
+
+    def __init__(self, chains: Chains, population: int, length: int | None, positions: bool) -> None:
+        self.chains, self.population, self.length, self.positions = chains, population, length, positions
+        most = max(MOST_VALUES // (chains.count * len(chains.scale)), 1)
+        first = min(max(_FIRST_DRAWS // chains.count, 100), most)
+        self.room, self.thinning = chains.room(length or first), 1
+        self.draws = chains.sample(self.room[:, :first], 0, self.room.shape[1], positions)
+
+    def extend_to(self, wanted: int) -> None:
+        every, chains = self.thinning, self.chains
+        if wanted != self.room.shape[1]:
+            self.room = chains.room(wanted)
+        self.room[:, : len(self.draws)] = self.draws.values
+        batch = math.ceil(_BATCH_VALUES / (chains.count * len(chains.scale) * every))
+        while (done := len(self.draws)) < wanted and not self.draws.interrupted:
+            part = self.room[:, done : done + batch]
+            values = part if every == 1 else chains.room(part.shape[1] * every)
+            later = chains.sample(values, done * every, wanted * every, self.positions).thinned(every)
+            part[:, : len(later)] = later.values
+            statistics = np.hstack([self.draws.statistics, later.statistics])
+            self.draws = Draws(
+                self.room[:, : done + len(later)], statistics, self.draws.warmup, later.interrupted
+            )
+
+    def next_length(self) -> int:
+        """Thins the draws if that is due. Their own length means that there are enough."""
+        length = self.length
+        if length == len(self.draws) or not (length or len(self.draws) < 0.95 * _longest(self.draws)):
+            return len(self.draws)
+        x = _population(self.draws, self.population)
+        ess = np.nan_to_num(rough_ess(x).min(), nan=1.0) if len(self.draws) > 5 else 1.0
+        if not (growth := 1.0 if length else _shortfall(x, ess)):
+            return len(self.draws)
+        every = int(
+            min(_WORTH_KEEPING * x[0].size / ess, _MOST_THINNING / self.thinning, len(self.draws) / 50)
+        )
+        if every > 1:
+            self.draws, self.thinning = self.draws.thinned(every), self.thinning * every
+        return length or math.floor(min(growth * len(self.draws), _longest(self.draws)))
+
+    def finish(self) -> Draws:
         try:
-            wanted = length or _wanted_length(draws, population)
-            if wanted <= len(draws):
-                break
-            draws = draws.followed_by(chains.sample(wanted - len(draws), len(draws), positions))
+            while not self.draws.interrupted:
+                if self.chains.density.precision is SINGLE and diverges(self.draws.statistic("diverging")):
+                    raise TooCoarse  # a probability may have been too small for it
+                if (wanted := self.next_length()) <= len(self.draws):
+                    break
+                self.extend_to(wanted)
         except KeyboardInterrupt:
-            return replace(draws, interrupted=True)
-    if not len(draws):
-        raise KeyboardInterrupt
-    return draws
+            return replace(self.draws, interrupted=True)
+        if not len(self.draws):
+            raise KeyboardInterrupt
+        return self.draws
 
 
 def _run(
     hierarchy: Hierarchy, count: int, length: int | None, seed: int, progress: Progress, positions: bool
 ) -> tuple[Density, Draws]:
     hierarchy, order = split_wide_factors(hierarchy)
-    chains, retries = warm_up(hierarchy, count, seed, progress), _RETRIES
-    first = min(max(_FIRST_DRAWS // count, 100), max(MOST_VALUES // (count * hierarchy.size), 1))
-    while (
-        draws := _attempt(chains, first, length, hierarchy.population_size, positions, retries > 0)
-    ) is None:
-        chains.step_size, chains.depth, retries = chains.step_size / 2, MAX_DEPTH, retries - 1
+    chains = Chains(count, seed, progress)
+    for precision in (SINGLE, DOUBLE)[len(hierarchy.counts) <= LANES :]:
+        with suppress(TooCoarse):
+            warm_up(hierarchy, chains, precision)
+            draws = _Sampling(chains, hierarchy.population_size, length, positions).finish()
+            break
     if not positions and (np.diff(order) < 0).any():
         draws = replace(draws, values=draws.values.take(order, axis=2))
     return chains.density, draws

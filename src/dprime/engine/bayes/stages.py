@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import combinations
 
+from dprime.engine.bayes.builder import Stage
 from dprime.engine.bayes.hierarchy import PriorDensity
-from dprime.engine.bayes.program import Stage
 from dprime.engine.expression import (
     ONE,
     ZERO,
     Expr,
     exp,
+    expm1,
     if_less,
     log,
     log1p,
@@ -47,7 +48,17 @@ def coefficient_stage(priors: tuple[PriorDensity, ...]) -> Stage:
     departures, centres = symbols("departure", len(priors)), symbols("centre", len(priors))
     values = tuple(centre + departure for centre, departure in zip(centres, departures, strict=True))
     density = total(prior.log_density(value) for prior, value in zip(priors, values, strict=True))
-    return Stage(departures, density, values, data=centres, lanes=1)
+    return Stage(departures, density, values, data=centres, vectors=0)
+
+
+@lru_cache(maxsize=64)
+def product_stage(outputs: int, inputs: int, are_shared: bool) -> Stage:
+    """Each row's own matrix, times its own inputs or times shared values."""
+    values, weights = symbols("factor", inputs), symbols("weight", outputs * inputs)
+    sums = tuple(total(weights[i * inputs + j] * values[j] for j in range(inputs)) for i in range(outputs))
+    return Stage(
+        () if are_shared else values, outputs=sums, shared=values if are_shared else (), data=weights
+    )
 
 
 def stretch_stage() -> Stage:
@@ -87,25 +98,28 @@ def _invert_lower(matrix: list[list[Expr]]) -> list[list[Expr]]:
     return inverse
 
 
+def _sd(x: Expr, error: Expr, width: Expr) -> tuple[Expr, Expr]:
+    """error·sinh(width·softplus x), and the logarithm of its slope.
+
+    The data speak of SD² + error², so the scale is logarithmic above a level's own error, and linear below.
+    Near zero it is logarithmic again.
+    """
+    growth = expm1(width * _softplus(x))
+    sinh = (growth + growth / (growth + 1)) / 2
+    return error * sinh, log(error * width * (sinh + 1 / (growth + 1))) - _softplus(-x)
+
+
 @lru_cache(maxsize=64)
 @compiling()
 def covariance_stage(blocks: Blocks, sd_priors: tuple[PriorDensity, ...], lkj: tuple[float, ...]) -> Stage:
-    """From free coordinates to a factor's SDs, correlations, variances and precision entries, in that order.
-
-    An SD is knee·softplus(x): logarithmic below the knee and linear above, where a log scale is steep.
-    """
+    """From free coordinates to a factor's SDs, then correlations, variances and precision entries."""
     size = len(sd_priors)
     pairs = [pair for block in blocks for pair in combinations(block, 2)]
-    free, partial, knees, levels = (
-        symbols("sd", size),
-        symbols("partial", len(pairs)),
-        symbols("knee", size),
-        symbol("levels#"),
-    )
-    sds = [knee * _softplus(x) for knee, x in zip(knees, free, strict=True)]
-    density = total(
-        prior.log_density(sd) + log(knee) - _softplus(-x)
-        for prior, sd, knee, x in zip(sd_priors, sds, knees, free, strict=True)
+    free, partial, levels = symbols("sd", size), symbols("partial", len(pairs)), symbol("levels#")
+    errors, widths = symbols("error", size), symbols("width", size)
+    sds, jacobians = zip(*map(_sd, free, errors, widths), strict=True)
+    density = total(prior.log_density(sd) for prior, sd in zip(sd_priors, sds, strict=True)) + total(
+        jacobians
     )
     correlations: list[Expr] = []
     precisions: list[Expr] = []
@@ -121,7 +135,7 @@ def covariance_stage(blocks: Blocks, sd_priors: tuple[PriorDensity, ...], lkj: t
             total(inverse[k][a] * inverse[k][b] for k in range(a, n)) for a, b in lower_triangle(n)
         ]
     outputs = (*sds, *correlations, *(sd * sd for sd in sds), *precisions)
-    return Stage(free + partial, density, outputs, data=(*knees, levels), lanes=1)
+    return Stage(free + partial, density, outputs, data=(*errors, *widths, levels), vectors=0)
 
 
 @lru_cache(maxsize=64)
@@ -155,7 +169,7 @@ def level_stage(blocks: Blocks) -> Stage:
         (0.5 if i == j else 1) * entry * (effects[i] * effects[j]) for (i, j), entry in precision.items()
     )
     jacobian = total(
-        log(product(root[i, i] for i in range(size)[start : start + 8])) for start in range(0, size, 8)
+        log(product(root[i, i] for i in range(size)[start : start + 4])) for start in range(0, size, 4)
     )
     data = (*information.values(), *linear, _REAL)
     return Stage(z + shift, _REAL * (jacobian - quadratic), tuple(effects), tuple(precision.values()), data)
@@ -163,11 +177,11 @@ def level_stage(blocks: Blocks) -> Stage:
 
 @lru_cache(maxsize=512)
 def likelihood_stage(
-    probabilities: tuple[Expr, ...], varying: tuple[Expr, ...], shared: tuple[Expr, ...]
+    probabilities: tuple[Expr, ...], varying: tuple[Expr, ...], shared: tuple[Expr, ...], vectors: int
 ) -> Stage:
     """Σ count·log p over some categories. A category that was not observed may have no probability."""
     counts = symbols("count", len(probabilities))
     density = total(
         count * log(if_less(0, count, p, 1)) for count, p in zip(counts, probabilities, strict=True)
     )
-    return Stage(varying, density, shared=shared, data=counts)
+    return Stage(varying, density, shared=shared, data=counts, vectors=vectors)

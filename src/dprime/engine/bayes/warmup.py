@@ -3,20 +3,25 @@
 import numpy as np
 
 from dprime.engine.bayes.approximation import approximate, refit
-from dprime.engine.bayes.chains import Chains, Progress
+from dprime.engine.bayes.chains import USUAL_LENGTH, Chains
 from dprime.engine.bayes.density import Density, whitened
 from dprime.engine.bayes.hierarchy import Hierarchy
 from dprime.engine.bayes.information import likelihood_of
+from dprime.engine.elementary import DOUBLE, Precision
 from dprime.errors import InputError
 
 _ACCEPTANCE = 0.8
 _SETTLING = 12  # draws that forget the start
 _WINDOW = 140  # draws, over all chains, from which something is estimated
-_REFIT_STATES = 16
+_REFIT_CELLS = 200_000  # summed over the states at which the approximation is fitted again
 _WORTH_REFITTING = 1.45
-_ROUGHLY_NORMAL = 2.5
-# A normal's trajectory turns back at π, so doubling one that is this long would mostly retrace it.
-_FAR_ENOUGH = 2.2
+_USUAL_WIDTH = 1.2  # of the widest population value, in its scale, where the posterior is nearly normal
+# A trajectory this short keeps its energy but for rounding, which may then cost this much acceptance.
+_HARDLY_ANY_LENGTH, _HARMLESS_ROUNDING = 0.02, 0.01
+
+
+class TooCoarse(Exception):
+    """Single precision does not serve this posterior, or may not."""
 
 
 def _settle(chains: Chains, density: Density) -> None:
@@ -24,10 +29,23 @@ def _settle(chains: Chains, density: Density) -> None:
         chains.start(density, scatter)
         if np.isfinite(chains.adapt(_SETTLING, _ACCEPTANCE).statistic("lp")).all():
             return
+        if density.precision is not DOUBLE:
+            raise TooCoarse
     raise InputError(
         "The model gives no probability to some of the observed answers, so there is no posterior. Look for "
         "a restriction, such as a probability held at 0 or 1, that rules out a category with counts."
     )
+
+
+def _check_rounding(chains: Chains) -> None:
+    """Cells with very many trials magnify it."""
+    length, chains.length = chains.length, _HARDLY_ANY_LENGTH
+    draws = chains.sample(chains.room(_SETTLING // 2))
+    chains.length = length
+    if draws.interrupted:
+        raise KeyboardInterrupt
+    if not draws.statistic("acceptance_rate").mean() > 1 - _HARMLESS_ROUNDING:
+        raise TooCoarse
 
 
 def _misfit(chains: Chains, population: int) -> float:
@@ -47,17 +65,19 @@ def _rescale(chains: Chains, population: int) -> None:
     chains.scale = np.where((scale > 1e-8) & (scale < 1e8), scale, chains.scale)
 
 
-def warm_up(hierarchy: Hierarchy, count: int, seed: int, progress: Progress) -> Chains:
-    chains, likelihood = Chains(count, seed, progress), likelihood_of(hierarchy)
-    population, window = hierarchy.population_size, max(_WINDOW // count, 20)
-    _settle(chains, whitened(hierarchy, approximate(hierarchy, likelihood)))
+def warm_up(hierarchy: Hierarchy, chains: Chains, precision: Precision) -> None:
+    likelihood, population = likelihood_of(hierarchy), hierarchy.population_size
+    window = max(_WINDOW // chains.count, 20)
+    _settle(chains, whitened(hierarchy, approximate(hierarchy, likelihood), precision))
+    if precision is not DOUBLE:
+        _check_rounding(chains)
     pilot = chains.adapt(window, _ACCEPTANCE)
     if _misfit(chains, population) > _WORTH_REFITTING:
         draws = pilot.values.reshape(-1, hierarchy.size)
-        _settle(chains, whitened(hierarchy, refit(hierarchy, likelihood, draws, _REFIT_STATES)))
+        states = min(max(_REFIT_CELLS // len(hierarchy.counts), 4), 16)
+        _settle(chains, whitened(hierarchy, refit(hierarchy, likelihood, draws, states), precision))
         chains.adapt(window, _ACCEPTANCE)
     _rescale(chains, population)
     chains.adapt(window, _ACCEPTANCE)
-    if chains.step_size * 7 > _FAR_ENOUGH and _misfit(chains, population) < _ROUGHLY_NORMAL:
-        chains.depth = 2 if chains.step_size * 3 > _FAR_ENOUGH else 3
-    return chains
+    widest = (chains.spreads()[0] / chains.scale)[:population].max()
+    chains.length = USUAL_LENGTH * max(widest / _USUAL_WIDTH, 1.0)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from dprime.data.account import counted
 from dprime.data.dataset import Data
 from dprime.errors import listing, option
 from dprime.formulas.specification import Specification
@@ -231,11 +232,18 @@ class Posterior(Queries):
             "prior_conflicts": [asdict(c) | {"note": str(c)} for c in self.prior_conflicts],
         }
 
-    def status_section(self) -> Section:
+    @property
+    def run_length(self) -> str:
         chains, draws, _ = self.draws.shape
+        thinning = np.max(self.statistics.get("thinning", 1))
+        kept = f", one in {thinning:.0f} kept," if thinning > 1 else ""
+        return (
+            f"{counted(chains, 'chain')} of {counted(draws, 'draw')}{kept} after {self.warmup:,} of warm-up"
+        )
+
+    def status_section(self) -> Section:
         text = [
-            f"{chains} chains of {draws:,} draws after {self.warmup:,} of warm-up, seed {self.seed}, "
-            f"{self.divergences:,} divergent.",
+            f"{self.run_length}, seed {self.seed}, {self.divergences:,} divergent.",
             *about_blocks(np.array([self.dispersion])),
         ]
         by_design = self._moved_by(ridge_of(self.problem, with_priors=False)) if self.prior_texts else ()

@@ -242,10 +242,9 @@ def _sampling(analyses: Analyses, posterior: Posterior, cite: _Bibliography) -> 
     priors = "the software’s default priors"
     if posterior.prior_texts:
         priors = f"the priors {'; '.join(posterior.prior_texts)}, and otherwise the software’s defaults"
-    chains, draws, _ = posterior.draws.shape
     yield (
-        f"Under {priors}, the No-U-Turn sampler ({cite(references.NUTS)}) ran {counted(chains, 'chain')} of "
-        f"{counted(draws, 'draw')} after {posterior.warmup:,} of warm-up (seed {posterior.seed}). We judged "
+        f"Under {priors}, Hamiltonian Monte Carlo ({cite(references.HMC)}) gave {posterior.run_length} "
+        f"(seed {posterior.seed}). We judged "
         f"convergence by R-hat and the effective sample size ({cite(references.RHAT)}), and fit by posterior "
         f"predictive checks ({cite(references.CHECKS)})."
     )

@@ -43,9 +43,9 @@ CHECKS = (
     "Klauer, K. C. (2010). Hierarchical multinomial processing tree models: A latent-trait approach. "
     "Psychometrika, 75, 70–98."
 )
-NUTS = (
-    "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn sampler: Adaptively setting path lengths in "
-    "Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15, 1593–1623."
+HMC = (
+    "Neal, R. M. (2011). MCMC using Hamiltonian dynamics. In S. Brooks, A. Gelman, G. L. Jones, & X.-L. Meng "
+    "(Eds.), Handbook of Markov chain Monte Carlo (pp. 113–162). Chapman & Hall/CRC."
 )
 RHAT = (
     "Vehtari, A., Gelman, A., Simpson, D., Carpenter, B., & Bürkner, P.-C. (2021). Rank-normalization, "
