@@ -13,6 +13,7 @@ import dprime as dp
 from benchmarks.peers import DATA, ordinal_seconds
 from benchmarks.timing import median_seconds
 from dprime.data.trials import Table
+from dprime.inference.differences.statistics import Contrast
 from dprime.models.lineup import lineup
 
 STATED = {"independent": 11.0, "ensemble": 15.6, "integration": 26.1}
@@ -27,18 +28,21 @@ NULLS = {
 }
 
 
-def false_positives(case: str, studies: int = 2000) -> float:
-    """The share of simulated studies whose partial areas differ at .05."""
+def rejections(case: str, studies: int = 2000, gain: float = 0.0) -> float:
+    """The share of simulated studies whose partial areas differ at .05, where d differs by `gain`."""
     fair, trials, criteria = NULLS[case]
     model, rng = lineup(6, 4, fair=fair), np.random.default_rng(1)
-    truth = {"d": 1.6, "delta1": -1.1, "delta2": -1.1, "delta3": -1.1} | ({} if fair else {"innocent": 0.4})
-    cells, scores = pd.DataFrame({"group": pd.Categorical(["a", "b"], ordered=True)}), []
+    truth = {"d": (1.6, 1.6 + gain), "delta1": -1.1, "delta2": -1.1, "delta3": -1.1} | (
+        {} if fair else {"innocent": 0.4}
+    )
+    cells, p = pd.DataFrame({"group": pd.Categorical(["a", "b"], ordered=True)}), []
     for study in range(studies):
         table = Table(cells, model.random(2, trials, seed=rng, criterion=criteria, **truth))
         data = dp.Data.from_table(table, model.definition.categories)
         found = dp.measures(data, "group", options={"replicates": 200, "seed": study})
-        scores.append(np.diff(found["pauc"])[0] / np.hypot(*found["pauc_se"]))
-    return float(np.mean(np.abs(scores) > 1.96))
+        area, bias = np.diff(found["pauc"]), np.diff(found["pauc_bias"])
+        p.append(Contrast(area, np.square(found["pauc_se"]).sum().reshape(1, 1)).with_bias(bias).t_test().p)
+    return float(np.mean(np.less(p, 0.05)))
 
 
 def run() -> list[dict]:
@@ -59,6 +63,4 @@ def run() -> list[dict]:
         rows.append(
             {"case": case, "seconds": ours, "pyWitness": scale * stated, "ratio": scale * stated / ours}
         )
-    return rows + [
-        {"case": f"no difference: {case}", "false positives": false_positives(case)} for case in NULLS
-    ]
+    return rows + [{"case": f"no difference: {case}", "false positives": rejections(case)} for case in NULLS]

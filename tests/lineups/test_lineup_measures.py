@@ -7,9 +7,11 @@ from pytest import approx
 
 import dprime as dp
 from benchmarks import lineups
+from dprime.data.trials import Table
 from dprime.errors import InputError
+from dprime.models.lineup import lineup
 from dprime.output.figures import kinds
-from dprime.tasks.measures.lineup import partial_area
+from dprime.tasks.measures.lineup import chord_bias, partial_area
 
 CAC = [f"cac{level}" for level in range(1, 6)]
 
@@ -64,7 +66,23 @@ def test_the_bootstrap_repeats_and_agrees_with_resampling_witnesses(palmer, shar
 
 @pytest.mark.parametrize("case", ["fair", "designated"])
 def test_the_test_of_areas_keeps_its_level(case):
-    assert 0.015 < lineups.false_positives(case, studies=300) < 0.085
+    assert 0.015 < lineups.rejections(case, studies=300) < 0.085
+
+
+def test_the_bias_of_chords_is_exact_for_a_power():
+    false, end = np.array([0.01, 0.03, 0.03, 0.08]), 0.05
+    area = partial_area(false, 2 * false**0.4, end) - chord_bias(false, 2 * false**0.4, end)
+    assert area == approx(2 * end**1.4 / 1.4)
+
+
+def test_criteria_alone_make_no_difference_in_area():
+    model, truth = lineup(6, 4, fair=True), {"d": 1.6, "delta1": -1.1, "delta2": -1.1, "delta3": -1.1}
+    counts = model.random(2, 20_000, seed=1, criterion=(1.0, 1.6), **truth)
+    cells = pd.DataFrame({"group": pd.Categorical(["a", "b"], ordered=True)})
+    found = dp.measures(dp.Data.from_table(Table(cells, counts), model.definition.categories), "group")
+    tested = found.contrast("pauc")
+    assert np.diff(found["pauc"])[0] / np.hypot(*found["pauc_se"]) > 3
+    assert tested.pairs["p"][0] > 0.05 and "criteria" in tested.notes[0]
 
 
 def test_rows_without_false_ids_have_no_area_and_say_why():

@@ -40,7 +40,7 @@ class CellEstimates(NamedTuple):
     values: np.ndarray
     errors: np.ndarray  # for one observer: standard errors, or the covariance of all cells
     items: Jackknife | None = None  # for participants who share items
-    bias: np.ndarray | None = None  # what each participant's value is expected to be off by
+    bias: np.ndarray | None = None  # what each value is expected to be off by
     units: float = np.inf  # how many items a covariance rests on
 
 
@@ -74,6 +74,12 @@ class _Contrasted(NamedTuple):
     sizes: list[int]  # of the groups
     lacking: frozenset[int] = frozenset()  # the participants who were left out
     margin: np.ndarray = np.zeros(1)  # the most that a bias may have added to the estimate
+
+
+def _allowing(plain: _Contrasted, bias: np.ndarray | None) -> _Contrasted:
+    if bias is None:
+        return plain
+    return plain._replace(contrast=plain.contrast.with_bias(bias), margin=plain.contrast.bias_margin(bias))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +118,7 @@ class _Grid:
             covariance = np.diag(errors[rows] ** 2) if errors.ndim == 1 else errors[np.ix_(rows, rows)]
             covariance = own.T @ covariance @ own
             known = Contrast(found.values[rows] @ own, 0 * covariance).with_items(covariance, found.units)
-            return _Contrasted(known, [1])
+            return _allowing(_Contrasted(known, [1]), None if found.bias is None else found.bias[rows] @ own)
         values = np.where(self.row >= 0, found.values[self.row], np.nan)
         present = np.array([(self.row[:, own] >= 0).any(axis=1) for own in groups])
         scores, of_row = [], np.zeros((len(found.values), weights.shape[1]))
@@ -130,10 +136,9 @@ class _Grid:
         elif found.items and min(sizes) > 1:
             contrast = contrast.with_items(*found.items.between_participants(of_row, self.participant, group))
         left_out = frozenset(np.flatnonzero(lacking).tolist())
-        if found.bias is None:
-            return _Contrasted(contrast, sizes, left_out)
-        bias = found.bias @ of_row
-        return _Contrasted(contrast.with_bias(bias), sizes, left_out, contrast.bias_margin(bias))
+        return _allowing(
+            _Contrasted(contrast, sizes, left_out), None if found.bias is None else found.bias @ of_row
+        )
 
     def pairs(self, name: str, found: CellEstimates, between: Sequence[str], level: float) -> Iterator[tuple]:
         for pair, (reference,), (other,) in comparisons(self.conditions, list(self.conditions)):
@@ -246,8 +251,8 @@ def _notes(
             )
     if biased := named(pairs[pairs["allows_for_bias"].astype(bool)]):
         yield (
-            f"Rates near 0 or 1 distort {biased} more in some conditions than in others. The tests and "
-            "intervals allow for that distortion; a hierarchical model is free of it."
+            f"Extreme or unlike criteria distort {biased} more in some conditions than in others. The tests "
+            "and intervals allow for that distortion; a hierarchical model is free of it."
         )
     needs = (
         "standard errors" if grid.is_fixed else "two or more participants who have all its values, and differ"

@@ -236,8 +236,9 @@ def _of_summed_tables(
 ) -> dict[str, CellEstimates]:
     """Conditions that share trials or units are correlated, and units that recur add to the errors."""
     errors = {name: values.get(f"{name}_se", values[name]) for name in names}
+    biases = {name: values.get(f"{name}_bias") for name in names}
     if not unit and not rows.data.study.shared:
-        return {name: CellEstimates(values[name], errors[name]) for name in names}
+        return {name: CellEstimates(values[name], errors[name], bias=biases[name]) for name in names}
     size, units, estimates = len(rows.counts), rows.units(unit), {}
     of_trials = rows.jackknife(rows.units(None), names)
     for name, found in (rows.jackknife(units, names) if unit else of_trials).items():
@@ -247,5 +248,7 @@ def _of_summed_tables(
         np.fill_diagonal(correlation, 1)
         se = errors[name] * np.sqrt(np.fmax(np.nan_to_num(spread / independent, posinf=1), 1))
         number = units.max() + 1 if units.min() >= 0 else np.inf
-        estimates[name] = CellEstimates(values[name], correlation * np.outer(se, se), units=number)
+        estimates[name] = CellEstimates(
+            values[name], correlation * np.outer(se, se), None, biases[name], number
+        )
     return estimates

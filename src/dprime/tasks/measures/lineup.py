@@ -153,6 +153,24 @@ def partial_area(false: np.ndarray, correct: np.ndarray, end: float) -> np.ndarr
     return (rises * (left - within + within**2 / (2 * np.maximum(widths, 1e-300)))).sum(axis=-1)
 
 
+@np.errstate(all="ignore")
+def chord_bias(false: np.ndarray, correct: np.ndarray, end: float) -> np.ndarray:
+    """Roughly what `partial_area` is off by, for cutting across a curve that bends between its points.
+
+    The curve is taken to rise as a power of the false rate, as it does from its first point to its last.
+    """
+    first = ((false > 0) & (correct > 0)).argmax(axis=-1)[..., None]
+    x, y = (np.take_along_axis(rates, first, axis=-1) for rates in (false, correct))
+    power = np.log(correct[..., -1:] / y) / np.log(false[..., -1:] / x)
+    power = np.clip(np.where(false[..., -1:] > x, power, np.log(y) / np.log(x)), 0.01, 1)  # else on to (1, 1)
+    widths, rises = np.diff(false, prepend=0), np.diff(correct, prepend=0)
+    start = false - widths
+    within = np.clip(end - start, 0, widths)
+    bent = ((start + within) ** (power + 1) - start ** (power + 1)) / (power + 1) - within * start**power
+    shares = within**2 / (2 * widths) - bent / (false**power - start**power)
+    return np.nansum(rises * np.where(widths > 0, shares, 0), axis=-1)
+
+
 def accuracy(false: SuspectChoices, correct: SuspectChoices, base_rate: float) -> np.ndarray:
     """The culprit's share of suspect choices, at each confidence."""
     guilty = base_rate * correct.rates
@@ -215,7 +233,11 @@ def _area(false: SuspectChoices, correct: SuspectChoices, options: LineupOptions
             f"The ROC stops short of a false ID rate of {end:g}, and is continued level.",
         ),
     ]
-    return MeasureColumns(with_error("pauc", value, se, z) | {"pauc_to": np.full(len(x), end)}, notes)
+    about = {
+        "pauc_to": np.full(len(x), end),
+        "pauc_bias": np.where(np.isnan(value), np.nan, chord_bias(x, y, end)),
+    }
+    return MeasureColumns(with_error("pauc", value, se, z) | about, notes)
 
 
 def of_lineups(
