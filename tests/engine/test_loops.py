@@ -1,5 +1,6 @@
 """Compiling loops, and loading them from the cache."""
 
+import ctypes
 import json
 import math
 import os
@@ -133,6 +134,23 @@ def test_a_second_process_runs_a_loop_without_compiling_and_an_exception_stops_i
     # On Windows, ctypes turns the illegal instruction into an exception.
     trapped = "0xc000001d" in raising.stderr if os.name == "nt" else raising.returncode not in (0, 1)
     assert trapped and raising.returncode and not raising.stdout
+
+
+LARGE_FRAME = """
+define i8 @last(i8 %value, i64 %size) {
+  %buffer = alloca [100000 x i8]
+  call void @llvm.memset.p0.i64(ptr %buffer, i8 %value, i64 %size, i1 true)
+  %place = getelementptr i8, ptr %buffer, i64 99999
+  %found = load volatile i8, ptr %place
+  ret i8 %found
+}
+"""
+
+
+def test_code_may_fill_memory_and_take_many_pages_of_stack():
+    """LLVM itself adds the calls for these: memset, and on Windows __chkstk."""
+    code = machine.load(machine.assemble(LARGE_FRAME, effort=2), "last")
+    assert ctypes.CFUNCTYPE(ctypes.c_int8, ctypes.c_int8, ctypes.c_int64)(code.address)(7, 100_000) == 7
 
 
 def test_a_missing_function_is_an_error_and_not_a_null_address():
