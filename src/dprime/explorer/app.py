@@ -39,6 +39,12 @@ async def _own_pages_only(request: Request, respond: Callable[[Request], Awaitab
 
 
 class _Files(StaticFiles):
+    def lookup_path(self, path: str) -> tuple[str, Any]:
+        try:
+            return super().lookup_path(path)
+        except OSError:  # a name that Windows does not allow
+            return "", None
+
     def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(full_path, *arguments, **options)
         if Path(full_path).suffix == ".js":  # Windows' registry can call it plain text, which no browser runs
