@@ -185,7 +185,7 @@ def test_new_cells_may_have_new_numbers_but_no_new_levels(build):
         ("bias + criterion ~ a", "name one, not both"),
         ("d ~ (1 | x)", "different value on every trial"),
         ("d ~ C(x)", "different value on every trial"),
-        ("* ~ (a * b * c * x | participant)", "limit of 64"),
+        ("* ~ (a * b * c * poly(x, 5) | participant)", "limit of 256"),
         ("d ~ " + "(" * 500 + "a" + ")" * 500, "limit of 20"),
         ("d ~ " + "*".join(f"log(x + {k})" for k in range(40)), "limit"),
         ("d ~ a" + " + a" * 30_000, "limit of 100,000"),

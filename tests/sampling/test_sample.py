@@ -221,3 +221,13 @@ def test_diagnostics_equal_arviz(memory, length):
 def test_a_huge_correlation_matrix_is_refused():
     with pytest.raises(dp.InputError, match="50 of them correlated"):
         dp.sample("evsd", simulated_trials(trials=50), "d ~ 1 + (C(item) | participant)")
+
+
+def test_a_participant_may_have_a_hundred_effects():
+    trials = simulated_trials(participants=8, trials=2000, ratings=2)
+    trials = trials.assign(block=trials.item // 40).drop(columns="item")
+    posterior = dp.sample("evsd", trials, "* ~ 1 + (0 + C(block) || participant)", draws=100, seed=1)
+    table = posterior.coefficients
+    assert (table.kind == "sd").sum() == 100
+    assert posterior.divergences == 0
+    assert table.query("kind == 'sd' and parameter == 'd'")["mean"].mean() == pytest.approx(0.4, abs=0.2)

@@ -18,7 +18,7 @@ from dprime.formulas.scaling import check_rank, standardising_map
 from dprime.formulas.specification import Specification
 from dprime.formulas.terms import Formula, GroupTerm, Term, columns_of
 
-MAX_EFFECTS = 64
+MAX_EFFECTS = 256
 
 
 def bind(specification: Specification, cells: pd.DataFrame, like: pd.DataFrame | None = None) -> Design:
