@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import dprime as dp
+from dprime.engine.maximise import NO_ERRORS, maximise
 from dprime.engine.parts import parts_of
 
 
@@ -25,6 +26,16 @@ def test_apart_they_give_the_fit_of_one_search(data, monkeypatch):
     together = dp.fit("ght", data, "participant", "ds ~ 0 + depth")
     assert "boundary" in together.status
     pd.testing.assert_frame_equal(apart.to_frame(), together.to_frame(), atol=1e-4)
+
+
+def test_contrasts_come_back_from_the_conditions_values(data):
+    fits = dp.fit("dpsd", data, "participant", "d ~ depth")
+    objective, search = fits.problem.objective, fits.problem.search._replace(profiles=NO_ERRORS)
+    assert parts_of(objective, search).has_contrasts
+    for guess in (search.guess, fits.maxima.guess):
+        apart = maximise(objective, search._replace(guess=guess))
+        np.testing.assert_allclose(apart.g2, fits.g2, atol=1e-6)
+        np.testing.assert_allclose(apart.x[:3], fits.maxima.x[:3], atol=1e-3)
 
 
 def test_a_shared_coefficient_keeps_them_together(data):

@@ -8,7 +8,7 @@ import numpy as np
 from dprime.engine.likelihood import EXPECTED, SCORING, predict
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
-from dprime.engine.parts import Parts, parts_of
+from dprime.engine.parts import Parts, parts_of, transformed
 from dprime.engine.profiles import profile_limit
 from dprime.engine.scoring import (
     FLAT_VARIANCE,
@@ -149,11 +149,13 @@ def _maximise_groups(
 
 def _join(parts: Parts, search: Search, found: Maxima) -> None:
     """A coefficient in none of a group's parts is left as a search would leave it."""
-    each, place = maximise(parts.objective, parts.search), (parts.group[:, None], parts.coefficients)
+    each, place = maximise(parts.objective, parts.search), (parts.group[:, None], parts.places)
     is_idle = search.lower < search.upper
     is_idle[place] = False
     found.x[:] = np.clip(search.starts[0], search.lower, search.upper)
     found.x[place], found.saturated[place], found.limits[place] = each.x, each.saturated, each.limits
+    if parts.has_contrasts:
+        found.x[:] = transformed(found.x, np.linalg.inv(parts.to_values))
     group, idle = np.nonzero(is_idle)
     found.covariance[group, idle, idle] = FLAT_VARIANCE
     found.covariance[place[0][..., None], place[1][..., None], place[1][:, None]] = each.covariance
@@ -177,7 +179,8 @@ def maximise(objective: Objective, search: Search) -> Maxima:
         probabilities=np.zeros(objective.cells.counts.shape),
         is_alone=np.zeros(groups, np.int64),
     )
-    if parts := parts_of(objective, search):
+    # The errors and limits of contrasts need the whole.
+    if (parts := parts_of(objective, search)) and (search.profiles == NO_ERRORS or not parts.has_contrasts):
         _join(parts, search, found)
         return found
     objective = objective._replace(stop=stop_flag())
