@@ -22,6 +22,7 @@ SHELLS = {
     "zsh": (shells.POSIX, ["-f", "-i", "+Z"]),
     "cmd": (shells.CMD, ["/d", "/q"]),
     "pwsh": (shells.POWERSHELL, FROM_INPUT),
+    "pwsh legacy": (shells.WINDOWS_POWERSHELL, FROM_INPUT),
     "powershell": (shells.WINDOWS_POWERSHELL, FROM_INPUT),
 }
 USUAL = [
@@ -41,14 +42,16 @@ ECHO = "import json, sys; open('said.json', 'w').write(json.dumps(sys.argv[1:]))
 def paste(request, tmp_path, monkeypatch):
     """Pastes a line, in which `python` is this one, and returns what was printed."""
     kind, flags = SHELLS[request.param]
-    if not (program := shutil.which(request.param)) or (os.name == "nt" and kind == shells.POSIX):
-        pytest.skip(f"{request.param} is not a shell of this system")
+    name, _, mode = request.param.partition(" ")
+    setting = f"$PSNativeCommandArgumentPassing = '{mode}'\n" if mode else ""
+    if not (program := shutil.which(name)) or (os.name == "nt" and kind == shells.POSIX):
+        pytest.skip(f"{name} is not a shell of this system")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("HISTFILE", str(tmp_path / "history"))
 
     def pasted(line):
-        typed = {"input": f"{line}\n\nexit\n", "encoding": "utf-8", "errors": "replace"}
+        typed = {"input": f"{setting}{line}\n\nexit\n", "encoding": "utf-8", "errors": "replace"}
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run([program, *flags], **typed, **streams, start_new_session=True).stdout
 

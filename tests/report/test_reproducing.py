@@ -127,3 +127,17 @@ def test_a_saved_report_keeps_its_hashes_after_the_data_are_gone(trials):
     loaded = dp.load("saved.dprime")
     assert_same_numbers(report, loaded)
     pd.testing.assert_frame_equal(loaded.tables["inputs"], inputs)
+
+
+def test_the_page_has_a_command_for_each_shell_only_where_they_differ():
+    usual, special = (
+        dp.report([75, 25, 30, 20], models="evsd", title=title) for title in ("5 & 10", "$5 & 10")
+    )
+    assert '--title "5 & 10"' in printed(usual.html)[0] and "cmd.exe" not in usual.html
+    commands = dict(
+        re.findall(r"(?s)<p>In ([^<]*):</p>\s*<pre><code>.*?--title (.*?) -", html.unescape(special.html))
+    )
+    assert commands == {
+        "a Unix shell, PowerShell 7 and Windows PowerShell": "'$5 & 10'",
+        "cmd.exe": '"$5 & 10"',
+    }
