@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dprime.engine import loop_cache, machine
+from dprime.engine import code_cache, loop_cache, machine
 from dprime.engine.loop_cache import bind_loop
 from dprime.engine.loops import compiled
 
@@ -158,7 +158,7 @@ def test_a_missing_function_is_an_error_and_not_a_null_address():
         machine.load(machine.assemble("define void @present() { ret void }", effort=0), "absent")
 
 
-def test_the_key_follows_llvm_and_every_file_of_the_engine(tmp_path, monkeypatch):
+def test_the_key_follows_every_file_of_the_engine(tmp_path, monkeypatch):
     copy = shutil.copytree(Path(loop_cache.__file__).parent, tmp_path / "engine")
     monkeypatch.setattr(loop_cache, "__file__", str(copy / "loop_cache.py"))
 
@@ -169,5 +169,27 @@ def test_the_key_follows_llvm_and_every_file_of_the_engine(tmp_path, monkeypatch
     for file in files:
         file.write_bytes(file.read_bytes() + b"#")
         keys.append(key())
-    monkeypatch.setattr(loop_cache.llvmlite, "__version__", "0.1")
-    assert len({*keys, key()}) == len(files) + 2 > 30
+    assert len(set(keys)) == len(files) + 1 > 30
+
+
+def test_kept_code_follows_llvm_and_the_processor(monkeypatch):
+    def code(made):
+        return code_cache.kept("code", b"same", lambda: made)
+
+    assert (code(b"first"), code(b"second")) == (b"first", b"first")
+    monkeypatch.setattr(code_cache.llvmlite, "__version__", "0.1")
+    assert code(b"third") == b"third"
+    monkeypatch.setattr(code_cache, "host", lambda: "another")
+    assert code(b"fourth") == b"fourth"
+
+
+def test_a_full_cache_loses_its_oldest_code_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(code_cache, "MOST_KEPT", 10)
+    (cache := tmp_path / "cache").mkdir()
+    old = [cache / name for name in ("kernel-mine.bin", *(f"kernel-{k:024}.bin" for k in range(10)))]
+    for age, path in enumerate(old):
+        path.touch()
+        os.utime(path, (10**9 + age, 10**9 + age))
+    code_cache.kept("kernel", b"new", lambda: b"code")
+    assert [path for path in old if path.exists()] == [old[0], *old[-4:]]
+    assert code_cache.kept("kernel", b"new", lambda: b"other") == b"code"

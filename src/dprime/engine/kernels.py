@@ -19,9 +19,10 @@ from functools import lru_cache
 from itertools import groupby
 
 from dprime.engine.calculus import expand, in_order
+from dprime.engine.code_cache import kernel_from
 from dprime.engine.elementary import ARGUMENT, DOUBLE, Precision
 from dprime.engine.expression import NUMBER, POINT, ZERO, Expr, Operation, Rule
-from dprime.engine.machine import MachineCode, assemble, load
+from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
 from dprime.errors import InputError
 
@@ -354,7 +355,7 @@ def _source(spec: KernelSpec) -> str:
 @compiling()
 def compile_kernel(spec: KernelSpec) -> MachineCode:
     """A scalar kernel (one lane) handles one row, whatever `rows` says."""
-    return load(assemble(_source(spec), effort=1), "kernel")
+    return kernel_from(_source(spec))
 
 
 def operation_count(outputs: Sequence[Expr]) -> int:

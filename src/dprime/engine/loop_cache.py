@@ -1,27 +1,19 @@
-"""Running compiled loops.
+"""Running compiled loops."""
 
-Compiling a loop takes longer than most fits do, so its machine code is kept in the user's cache folder.
-"""
-
-import contextlib
 import ctypes
 import hashlib
 import inspect
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import llvmlite
 import numpy as np
-from platformdirs import user_cache_path
 
-from dprime.engine.machine import MachineCode, assemble, host, load
+from dprime.engine.code_cache import kept, say_once
+from dprime.engine.machine import MachineCode, assemble, load
 from dprime.engine.stopwatch import compiling
-from dprime.files import write_atomically
 
 _ENTRY = "dprime_loop"
 _loaded: dict[tuple[Any, ...], MachineCode] = {}
@@ -44,37 +36,19 @@ def _flatten(value: Any) -> Iterator[tuple[str, list[int]]]:
 
 @cache
 def _fingerprint(source: str) -> bytes:
-    """Of all that shapes a loop: the compiler, the processor, its own file, and the whole engine."""
+    """Of all that shapes a loop: its own file, and the whole engine."""
     files = [Path(source), *sorted(Path(__file__).parent.rglob("*.py"))]
-    tools = repr((llvmlite.__version__, host())).encode()
-    return hashlib.sha256(b"".join([tools, *(path.read_bytes() for path in files)])).digest()
-
-
-@cache
-def _say_once(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
 
 def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: tuple[str, ...]) -> bytes:
-    key = hashlib.sha256(_fingerprint(inspect.getfile(loop)) + repr(kinds).encode()).hexdigest()[:24]
-    folder = Path(os.environ.get("DPRIME_CACHE") or user_cache_path("dprime", appauthor=False))
-    path = folder / f"{loop.__name__}-{key}.bin"
-    with contextlib.suppress(OSError):
-        stored = path.read_bytes()
-        if hashlib.sha256(stored[32:]).digest() == stored[:32]:  # damaged code would crash the process
-            return stored[32:]
-    _say_once("Compiling code for this computer. Later runs will reuse it.")
-    from dprime.engine.translation.functions import translate
+    def make() -> bytes:
+        say_once("Compiling code for this computer. Later runs will reuse it.")
+        from dprime.engine.translation.functions import translate
 
-    code = assemble(translate(loop, arguments, _ENTRY), effort=2, entry=_ENTRY)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, hashlib.sha256(code).digest() + code)
-    except OSError as error:
-        _say_once(
-            f"It could not be kept in {folder} ({error.strerror}). Set DPRIME_CACHE to a writable folder."
-        )
-    return code
+        return assemble(translate(loop, arguments, _ENTRY), effort=2, entry=_ENTRY)
+
+    return kept(loop.__name__, _fingerprint(inspect.getfile(loop)) + repr(kinds).encode(), make)
 
 
 def bind_loop(loop: Callable[..., None], *arguments: Any) -> Callable[[], None]:

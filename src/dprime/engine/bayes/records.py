@@ -6,8 +6,9 @@ in registers. `data` has a plane of 32-bit places for each table, at which each 
 
 from functools import lru_cache
 
+from dprime.engine.code_cache import kernel_from
 from dprime.engine.kernels import LANES
-from dprime.engine.machine import MachineCode, assemble, load
+from dprime.engine.machine import MachineCode
 from dprime.engine.stopwatch import compiling
 
 RECORD_UNIT = LANES // 2  # a record's width is a multiple of this
@@ -94,7 +95,8 @@ def record_kernel(widths: tuple[int, ...], planes: int, gathers: bool) -> Machin
     for start in range(0, planes, LANES):
         (mover.gather if gathers else mover.scatter)(start)
     source = [
-        "define void @kernel(i64 %rows, ptr %shared, ptr %data, ptr %inputs, ptr %outputs, ptr %totals) nounwind {",
+        "define void @kernel(i64 %rows, ptr %shared, ptr %data, ptr %inputs, ptr %outputs, ptr %totals)",
+        "nounwind {",
         "entry: br label %loop",
         "loop: %row = phi i64 [0, %entry], [%next, %loop]",
         *mover.lines,
@@ -103,4 +105,4 @@ def record_kernel(widths: tuple[int, ...], planes: int, gathers: bool) -> Machin
         "br i1 %more, label %loop, label %done",
         "done: ret void }",
     ]
-    return load(assemble("\n".join(source), effort=1), "kernel")
+    return kernel_from("\n".join(source))
