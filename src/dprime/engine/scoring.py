@@ -10,6 +10,7 @@ from dprime.engine.likelihood import OBSERVED, CellCounts, CellWork, cell_work, 
 from dprime.engine.loops import compiled
 
 FLAT_VARIANCE = 1e12
+STOPPED, LEVEL = 1, 2  # how a climb converged. Against a wall it can stop where another gets further
 _TOLERANCE = 1e-10  # on twice the gain that a full step promises
 _MOST_HALVINGS = 7
 _LEAST_DAMPING = 1e-13
@@ -254,7 +255,7 @@ def climb(objective: Objective, work: ClimbWork, kind: int, scoring_steps: int, 
         known = _peak_ahead(objective, work, value)
         if known >= 0:
             copy(work.peaks[known, :-1], here.x)
-            work.converged[0] = 1
+            work.converged[0] = LEVEL
             return work.peaks[known, -1]
         is_last = decrement < objective.precision**2 and _is_near(
             objective, here.x, trial.x, objective.precision
@@ -281,7 +282,7 @@ def climb(objective: Objective, work: ClimbWork, kind: int, scoring_steps: int, 
             is_level = 0 <= _propose(objective, work, _LEAST_DAMPING) < tolerance
         is_hopeless = halvings == 0 and damping < 1e-3 and value + 10 * max(decrement, gain) < work.floor[0]
         if is_level or is_hopeless or stalled > 12:
-            work.converged[0] = 1
+            work.converged[0] = LEVEL if is_level and halvings == 0 else STOPPED
             break
         damping = (
             max(damping / 30, _LEAST_DAMPING)

@@ -7,7 +7,7 @@ import numpy as np
 
 from dprime.engine.likelihood import EXPECTED, SCORING
 from dprime.engine.loops import compiled
-from dprime.engine.scoring import ClimbWork, Objective, climb, copy, evaluate
+from dprime.engine.scoring import LEVEL, ClimbWork, Objective, climb, copy, evaluate
 
 FAR = 1e4  # a scale beyond this or its reciprocal has run away; so has any coefficient at 100 times this
 _SAME = 1e-6  # in log-likelihood
@@ -163,7 +163,7 @@ def best_of_starts(objective: Objective, search: Search, group: int, work: Climb
             hopeless += value == -math.inf and start - near < remote
         else:
             continue
-        if work.converged[0] and value > -math.inf:
+        if work.converged[0] == LEVEL and value > -math.inf:
             _note_peak(work, value)
         if start == first or value > best + 1e-9 or (value > best - 1e-9 and not converged):
             best, converged = value, work.converged[0]
