@@ -112,6 +112,12 @@ def evaluate(objective: Objective, work: ClimbWork, point: Point, kind: int) -> 
         load_cell(objective, cell, point.x, work.cell.parameters)
         value += evaluate_cell(objective.cells, cell, work.cell, kind)
         coefficient, weight = objective.coefficient[cell], objective.weight[cell]
+        is_direct = n == terms == len(work.cell.parameters)  # the coefficients are the parameters
+        for a in range(terms if is_direct else 0):
+            is_direct &= weight[a] == 1
+        if is_direct:
+            add_row(point.whole[len(point.score) :], work.cell.sums, 1.0)
+            continue
         for a in range(terms):
             if weight[a] == 0:
                 continue
