@@ -11,7 +11,7 @@ from typing import Any
 
 # Threads start at once, but queue for the interpreter lock. From about ten seconds of work, that costs more
 # than processes take to start.
-_CELLS_FOR_PROCESSES = 300_000
+_CELLS_FOR_PROCESSES = 800_000
 _LIVES = 3
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
