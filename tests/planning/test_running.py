@@ -71,7 +71,7 @@ def test_worker_processes_print_the_same_and_a_dead_one_is_replaced(
     assert not killed[0].is_alive()
 
 
-@pytest.mark.parametrize(("cells", "in_this_process"), [(300_000, True), (300_001, False)])
+@pytest.mark.parametrize(("cells", "in_this_process"), [(800_000, True), (800_001, False)])
 def test_a_small_run_gets_threads_and_a_large_one_processes_of_one_thread(cells, in_this_process):
     with workers.LocalWorkers(2, cells) as local:
         first, second = (local.submit(os.getpid).result() for _ in range(2))
