@@ -15,13 +15,17 @@ class Unavailable(Exception):
     """A benchmark lacks its peer or its data."""
 
 
-def run_peer(variable: str, *arguments: object) -> dict:
-    """The JSON line that a peer prints, and the seconds that its process took."""
+def command_of(variable: str) -> list[str]:
     if variable not in os.environ:
         raise Unavailable(f"set {variable} to the command that starts the peer's interpreter")
+    return shlex.split(os.environ[variable])
+
+
+def run_peer(variable: str, *arguments: object) -> dict:
+    """The JSON line that a peer prints, and the seconds that its process took."""
     began = time.perf_counter()
     done = subprocess.run(
-        [*shlex.split(os.environ[variable]), *map(str, arguments)],
+        [*command_of(variable), *map(str, arguments)],
         cwd=SHARED / "peers",
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
         stdout=subprocess.PIPE,

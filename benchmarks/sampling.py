@@ -1,4 +1,4 @@
-"""Effective draws per second, beside hand-tuned PyMC and Stan. Each figure is the median of three seeds."""
+"""Effective draws per second, beside hand-tuned PyMC and Stan. Each figure is the median of five seeds."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from statistics import median
 from benchmarks.peers import DATA, run_peer
 from benchmarks.workloads import PUBLIC
 
-SEEDS = (1, 2, 3)
+SEEDS = (1, 2, 3, 4, 5)
 
 
 def _ours(name: str, seed: int, *options: str) -> dict:
