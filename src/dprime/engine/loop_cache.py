@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from dprime.engine.code_cache import kept, say_once
+from dprime.engine.loops import checks_indices
 from dprime.engine.machine import MachineCode, assemble, load
 from dprime.engine.stopwatch import compiling
 
@@ -48,7 +49,9 @@ def _object_code(loop: Callable[..., None], arguments: tuple[Any, ...], kinds: t
 
         return assemble(translate(loop, arguments, _ENTRY), effort=2, entry=_ENTRY)
 
-    return kept(loop.__name__, _fingerprint(inspect.getfile(loop)) + repr(kinds).encode(), make)
+    return kept(
+        loop.__name__, _fingerprint(inspect.getfile(loop)) + repr((kinds, checks_indices())).encode(), make
+    )
 
 
 def bind_loop(loop: Callable[..., None], *arguments: Any) -> Callable[[], None]:

@@ -5,13 +5,14 @@ tuples of them. It and the marked functions that it calls may use:
 
 - `if`, `while`, and `for` over a range, an array or a tuple; but no recursion;
 - arithmetic, comparisons and logic on single numbers, where integers have 64 bits;
-- indices, which are not checked, and a slice without a step as the last of them;
+- indices, which are checked only on request, and a slice without a step as the last of them;
 - the module's constants, and the functions and attributes in `translation/library.py`.
 
 A variable has one kind throughout its function, so one that anywhere holds a float is no index.
 """
 
 import ctypes
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -24,6 +25,11 @@ def compiled(function: Function) -> Function:
     """Marks a function that loops may call."""
     MARKED.append(function)
     return function
+
+
+def checks_indices() -> bool:
+    """For finding a fault: an index outside its array then ends the process at once."""
+    return bool(os.environ.get("DPRIME_CHECK_INDICES"))
 
 
 def call_kernel(

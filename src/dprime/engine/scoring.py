@@ -85,7 +85,8 @@ def climb_work(objective: Objective) -> ClimbWork:
 
 @compiled
 def copy(source: np.ndarray, target: np.ndarray) -> None:
-    for i in range(len(source)):
+    """Either may be padded to whole vectors."""
+    for i in range(min(len(source), len(target))):
         target[i] = source[i]
 
 

@@ -7,6 +7,7 @@ from itertools import count
 
 import numpy as np
 
+from dprime.engine.loops import checks_indices
 from dprime.engine.translation.values import (
     BOOLEAN,
     DOUBLE,
@@ -259,7 +260,17 @@ class Instructions:
     def at(self, whole: Value, index: Value) -> Value:
         """One step into a tuple or an array. An element is an array of no dimensions until it is read."""
         if isinstance(whole.kind, Array) and whole.kind.dimensions:
-            address = self._moved(whole, self._from_start(index, self.length(whole)))
+            index = self._from_start(index, self.length(whole))
+            if checks_indices():
+                inside, outside = self.label(), self.label()
+                self.branch(
+                    self.number(BOOLEAN, f"icmp uge {self._pair(INTEGER, index, self.length(whole))}"),
+                    outside,
+                    inside,
+                )
+                self.do("call void @llvm.trap()")
+                self.jump(inside, inside)
+            address = self._moved(whole, index)
             return Value(Array(whole.kind.dtype, whole.kind.dimensions - 1), (address, *whole.words[2:]))
         if not isinstance(whole.kind, Group | Stored):
             raise UntranslatableError("has an index too many")
