@@ -26,8 +26,9 @@ class Study:
 _PSYCHOMETRIC = "--model psychometric --intensity intensity --option m=2"
 STUDIES = {
     "ratings with items": Study(
-        "--model dpsd --ratings 6 --within depth=deep,shallow --set d[depth]=1.2,0.8 --set Ro=0.25 --sd d=0.4 "
-        "--sd criterion=0.3 --items 240 --item-sd criterion=0.3 --trials 240 --participants {n}",
+        "--model dpsd --ratings 6 --within depth=deep,shallow --set d[depth]=1.2,0.8 --set Ro=0.25 "
+        "--sd d=0.4 --sd criterion=0.3 --items 240 --item-sd criterion=0.3 --trials 240 "
+        "--participants {n}",
         30,
         {
             "measures": "--by depth --contrast dprime",

@@ -19,8 +19,8 @@ run()
 """
 
 
-def test_it_does_not_wait_for_the_compiler():
-    with interruptible("-c", ENDLESS_COMPILING, "fit", *TABLE) as process:
+def test_it_does_not_wait_for_the_compiler(tmp_path):
+    with interruptible("-c", ENDLESS_COMPILING, "fit", *TABLE, DPRIME_CACHE=str(tmp_path)) as process:
         assert process.stdout.readline() == "compiling\n"
         press_ctrl_c(process)
         assert (process.communicate(timeout=60)[0], process.returncode) == ("", 130)

@@ -193,3 +193,23 @@ def test_a_full_cache_loses_its_oldest_code_and_nothing_else(tmp_path, monkeypat
     code_cache.kept("kernel", b"new", lambda: b"code")
     assert [path for path in old if path.exists()] == [old[0], *old[-4:]]
     assert code_cache.kept("kernel", b"new", lambda: b"other") == b"code"
+
+
+OVERRUN = LOOP.replace("range(len(values))", "range(len(values) + 1)").replace("(3.0)", "(4.0)[:3]")
+PROFILING = """
+import dprime as dp
+for model, counts in (("triangle", [3, 5]), ("triangle", [0, 8]), ("1ht", [20, 0, 3, 17])):
+    dp.fit(model, counts, intervals="profile")
+dp.sample("uvsd", dp.example(), "d ~ condition", draws=20)
+"""
+
+
+@pytest.mark.parametrize(
+    ("script", "is_within"), [(OVERRUN, False), (PROFILING, True)], ids=["overrun", "ours"]
+)
+def test_checked_indices_stop_only_a_loop_that_leaves_its_array(script, is_within, tmp_path):
+    (path := tmp_path / "script.py").write_text(script)
+    checked = os.environ | {"DPRIME_CHECK_INDICES": "1"}
+    done = subprocess.run([sys.executable, path], env=checked, capture_output=True, text=True, check=False)
+    assert "Traceback" not in done.stderr
+    assert (done.returncode == 0) == is_within
