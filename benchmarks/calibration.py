@@ -29,10 +29,24 @@ CASES = {
     "threshold model": ({"participants": 12, "trials": 60, "ratings": 2}, "2ht", ()),
 }
 # These take too long for the tests.
-ALL_CASES = CASES | {
-    f"confidence, {family.name}": ({"participants": 8, "trials": 120, "ratings": 4}, family.name, _STRENGTHS)
-    for family in confidence.FAMILIES
+_LONGER = {
+    "mixture": ({"participants": 12, "trials": 200}, dp.mixture(), ()),
+    "3 participants": ({"participants": 3, "trials": 1000}, dp.dpsd(), ()),
+    "crossed, 1,200 trials": ({"participants": 30, "trials": 40, "ratings": 4}, dp.sdt_rating(), CROSSED),
+    "14 effects": ({"participants": 10}, dp.uvsd(), ("* ~ condition + (condition || participant)",)),
 }
+ALL_CASES = (
+    CASES
+    | _LONGER
+    | {
+        f"confidence, {family.name}": (
+            {"participants": 8, "trials": 120, "ratings": 4},
+            family.name,
+            _STRENGTHS,
+        )
+        for family in confidence.FAMILIES
+    }
+)
 
 
 def simulated_problem(settings: dict, model: object, formulas: tuple[str, ...], priors=()) -> BayesProblem:
@@ -83,7 +97,7 @@ def uniformity(table: pd.DataFrame, bins: int = BINS) -> float:
 
 
 def run() -> list[dict]:
-    results = {case: ranks(case, 1000) for case in ALL_CASES}
+    results = {case: ranks(case, 1000 if case in CASES | _LONGER else 200) for case in ALL_CASES}
     return [
         {
             "case": case,
