@@ -65,7 +65,7 @@ def cell_probabilities(problem: BayesProblem, values: np.ndarray) -> np.ndarray:
     return evaluate(hierarchy.probabilities, dict(zip(hierarchy.inputs, predictors.T, strict=True)))
 
 
-def _with_counts_from(problem: BayesProblem, truth: np.ndarray, rng: np.random.Generator) -> BayesProblem:
+def with_counts_from(problem: BayesProblem, truth: np.ndarray, rng: np.random.Generator) -> BayesProblem:
     hierarchy, probabilities = problem.hierarchy, cell_probabilities(problem, truth)
     counts, trees = np.zeros_like(hierarchy.counts), np.array(hierarchy.tree_of_category)
     for tree in set(trees):
@@ -82,7 +82,7 @@ def ranks(case: str, replicates: int, seed: int = 1) -> tuple[pd.DataFrame, floa
     rows, divergences = [], []
     for replicate, truth in enumerate(draw_from_prior(problem, replicates, rng)):
         posterior = sample_problem(
-            _with_counts_from(problem, truth, rng), draws=RANKS * THINNING // 4, seed=replicate
+            with_counts_from(problem, truth, rng), draws=RANKS * THINNING // 4, seed=replicate
         )
         draws = posterior.draws[:, ::THINNING, watched].reshape(RANKS, -1)[1:]
         rows.append((draws < truth[watched]).sum(axis=0))

@@ -8,13 +8,15 @@ import pytest
 from scipy import stats
 
 import dprime as dp
-from benchmarks.calibration import CASES, ranks, uniformity
+from benchmarks.calibration import ALL_CASES, CASES, ranks, simulated_problem, uniformity, with_counts_from
 from benchmarks.workloads import SIMULATED, simulated_trials
 from dprime.engine.bayes import schedule
 from dprime.engine.bayes.diagnostics import bulk_ess_and_rhat, tail_ess
 from dprime.engine.elementary import DOUBLE, SINGLE
 from dprime.engine.threads import thread_limit
 from dprime.inference.bayes.problem import bayes_problem
+from dprime.inference.posterior.prior_draws import draw_from_prior
+from dprime.inference.sample import sample_problem
 from dprime.inference.setup import set_up
 
 TABLE = dp.from_counts([75, 25, 30, 20])
@@ -98,6 +100,16 @@ def test_defaults_converge(case):
     assert posterior.warnings == ()
     assert posterior.coefficients.ess_bulk.min() >= 1000
     assert posterior.coefficients.rhat.max() < 1.01
+
+
+def test_no_chain_stays_stuck_where_it_starts():
+    """These simulated people have gaps of thousands between thresholds, so a start can be far up a wall."""
+    problem, rng = simulated_problem(*ALL_CASES["14 effects"]), np.random.default_rng(1)
+    studies = [with_counts_from(problem, truth, rng) for truth in draw_from_prior(problem, 1000, rng)[:73]]
+    for index in (41, 42, 72):
+        statistics = sample_problem(studies[index], draws=30, seed=index).statistics
+        assert statistics["diverging"].mean(axis=1).max() < 0.4
+        assert np.ptp(statistics["lp"].mean(axis=1)) < 50
 
 
 def test_a_seed_gives_the_same_draws_on_any_number_of_cores():

@@ -24,28 +24,25 @@ class TooCoarse(Exception):
     """Single precision does not serve this posterior, or may not."""
 
 
-def _settle(chains: Chains, density: Density) -> None:
-    for scatter in (1.0, 0.1, 0.0):
+def _settles(chains: Chains, density: Density) -> bool:
+    """A chain that starts far up a wall cannot come down, and all then start nearer the centre."""
+    for scatter in (1.0, 0.3, 0.1, 0.0):
         chains.start(density, scatter)
-        if np.isfinite(chains.adapt(_SETTLING, _ACCEPTANCE).statistic("lp")).all():
-            return
-        if density.precision is not DOUBLE:
-            raise TooCoarse
-    raise InputError(
-        "The model gives no probability to some of the observed answers, so there is no posterior. Look for "
-        "a restriction, such as a probability held at 0 or 1, that rules out a category with counts."
-    )
+        draws = chains.adapt(_SETTLING, _ACCEPTANCE)
+        is_possible = bool(np.isfinite(draws.statistic("lp")).all())
+        if is_possible and draws.statistic("diverging").mean(axis=1).max() < 0.5:
+            break
+    return is_possible
 
 
-def _check_rounding(chains: Chains) -> None:
-    """Cells with very many trials magnify it."""
+def _rounds_harmlessly(chains: Chains) -> bool:
+    """Cells with very many trials magnify rounding."""
     length, chains.length = chains.length, _HARDLY_ANY_LENGTH
     draws = chains.sample(chains.room(_SETTLING // 2))
     chains.length = length
     if draws.interrupted:
         raise KeyboardInterrupt
-    if not draws.statistic("acceptance_rate").mean() > 1 - _HARMLESS_ROUNDING:
-        raise TooCoarse
+    return bool(draws.statistic("acceptance_rate").mean() > 1 - _HARMLESS_ROUNDING)
 
 
 def _misfit(chains: Chains, population: int) -> float:
@@ -68,16 +65,25 @@ def _rescale(chains: Chains, population: int) -> None:
 def warm_up(hierarchy: Hierarchy, chains: Chains, precision: Precision) -> None:
     likelihood, population = likelihood_of(hierarchy), hierarchy.population_size
     window = max(_WINDOW // chains.count, 20)
-    _settle(chains, whitened(hierarchy, approximate(hierarchy, likelihood), precision))
-    if precision is not DOUBLE:
-        _check_rounding(chains)
+    first = whitened(hierarchy, approximate(hierarchy, likelihood), precision)
+    is_possible = _settles(chains, first)
+    if precision is not DOUBLE and not (is_possible and _rounds_harmlessly(chains)):
+        raise TooCoarse
+    if not is_possible:
+        raise InputError(
+            "The model gives no probability to some of the observed answers, so there is no posterior. Look "
+            "for a restriction, such as a probability held at 0 or 1, that rules out a category with counts."
+        )
     pilot = chains.adapt(window, _ACCEPTANCE)
     if _misfit(chains, population) > _WORTH_REFITTING:
         draws = pilot.values.reshape(-1, hierarchy.size)
         states = min(max(_REFIT_CELLS // len(hierarchy.counts), 4), 16)
-        _settle(chains, whitened(hierarchy, refit(hierarchy, likelihood, draws, states), precision))
+        if not _settles(chains, whitened(hierarchy, refit(hierarchy, likelihood, draws, states), precision)):
+            _settles(chains, first)
         chains.adapt(window, _ACCEPTANCE)
     _rescale(chains, population)
     chains.adapt(window, _ACCEPTANCE)
     widest = (chains.spreads()[0] / chains.scale)[:population].max()
     chains.length = USUAL_LENGTH * max(widest / _USUAL_WIDTH, 1.0)
+    if chains.length > 1.5 * USUAL_LENGTH:  # it meets more of what is steep
+        chains.adapt(window, _ACCEPTANCE)
