@@ -40,6 +40,13 @@ print(values.sum())
 """
 
 
+def is_trapped(done):
+    """On Windows, ctypes turns the illegal instruction into an exception."""
+    if os.name == "nt":
+        return done.returncode == 1 and done.stderr.rstrip().endswith("0xc000001d")
+    return done.returncode not in (0, 1) and "Traceback" not in done.stderr
+
+
 def test_the_cache_survives_a_race_damage_and_a_folder_that_cannot_be_written(tmp_path):
     script, cache = tmp_path / "loop.py", tmp_path / "cache"
     script.write_text(LOOP)
@@ -131,9 +138,7 @@ def test_a_second_process_runs_a_loop_without_compiling_and_an_exception_stops_i
     expected = pytest.approx(math.log(0.7 * 1.7) + math.exp(0.7) + math.tan(0.7) + 0.7**0.7 + 2**0.7)
     assert json.loads(first.stdout) == [expected, 0, True, True]
     assert json.loads(second.stdout) == [expected, 0, False, True]
-    # On Windows, ctypes turns the illegal instruction into an exception.
-    trapped = "0xc000001d" in raising.stderr if os.name == "nt" else raising.returncode not in (0, 1)
-    assert trapped and raising.returncode and not raising.stdout
+    assert is_trapped(raising) and not raising.stdout
 
 
 LARGE_FRAME = """
@@ -211,5 +216,5 @@ def test_checked_indices_stop_only_a_loop_that_leaves_its_array(script, is_withi
     (path := tmp_path / "script.py").write_text(script)
     checked = os.environ | {"DPRIME_CHECK_INDICES": "1"}
     done = subprocess.run([sys.executable, path], env=checked, capture_output=True, text=True, check=False)
-    assert "Traceback" not in done.stderr
+    assert "Traceback" not in done.stderr or is_trapped(done)
     assert (done.returncode == 0) == is_within
