@@ -3,22 +3,22 @@
     python -m benchmarks.global_maxima [TABLES [CASE ...]]
 
 The slow search shares only the model's compiled probabilities with `fit`. It is BFGS without bounds, on
-transformed parameters, from random starts. It needs Numba: pip install numba.
+transformed parameters, from random starts.
 """
 
-import ctypes
 import math
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import numba
 import numpy as np
 import pandas as pd
 
 import dprime as dp
 from dprime.data.trials import Table
+from dprime.engine.loop_cache import bind_loop
+from dprime.engine.loops import call_kernel, compiled
 from dprime.formulas.specification import Specification, specify
 from dprime.inference.fit import fit_table
 from dprime.inference.ml.problem import prepare
@@ -111,15 +111,16 @@ def random_tables(case: Case, tables: int, seed: int = 0) -> tuple[Specification
     return specify(model, data, formulas, case.restrict, hierarchical=False), data
 
 
-@numba.njit(error_model="numpy")
+@compiled
 def _deviance(z, gradient, space, table, kernel, buffers):
     """G² and its gradient, where z is unbounded."""
     (kind, lower, upper), (counts, trials, coefficient), (x, slope, inputs, outputs) = space, table, buffers
     for i in range(len(z)):
         gradient[i], x[i], slope[i] = 0.0, z[i], 1.0
         if kind[i] == _INTERVAL:
-            x[i] = lower[i] + (upper[i] - lower[i]) * math.sin(z[i]) ** 2
-            slope[i] = (upper[i] - lower[i]) * math.sin(2 * z[i])
+            tangent = math.tan(z[i])  # for the squared sine, and its slope
+            share = (upper[i] - lower[i]) / (1 + tangent * tangent)
+            x[i], slope[i] = lower[i] + share * tangent * tangent, 2 * share * tangent
         elif kind[i] == _WIDTH:
             x[i], slope[i] = lower[i] + z[i] ** 2, 2 * z[i]
         elif kind[i] == _SCALE:
@@ -130,7 +131,7 @@ def _deviance(z, gradient, space, table, kernel, buffers):
     for cell in range(len(counts)):
         for i in range(size):
             inputs[i] = x[coefficient[cell, i]]
-        kernel(1, 0, 0, np.int64(inputs.ctypes.data), np.int64(outputs.ctypes.data), 0)
+        call_kernel(kernel, 1, 0, 0, inputs.ctypes.data, outputs.ctypes.data, 0)
         for k in range(categories):
             count, expected = counts[cell, k], outputs[k] * trials[cell, k]
             if not expected >= 0 or (count > 0 and expected == 0):
@@ -141,15 +142,20 @@ def _deviance(z, gradient, space, table, kernel, buffers):
             for i in range(size):
                 j = coefficient[cell, i]
                 gradient[j] += pull * outputs[categories + k * size + i] * slope[j]
-    return value if math.isfinite(gradient.sum()) else math.inf
+    for entry in gradient:
+        if not math.isfinite(entry):
+            return math.inf
+    return value
 
 
-@numba.njit(error_model="numpy")
-def _least_deviance(starts, space, table, kernel, buffers):
-    n, least = starts.shape[1], math.inf
-    gradient, new_gradient, trial, step, bent = np.zeros((5, n))
-    for start in starts:
-        z, inverse = start.copy(), np.eye(n) / 10
+@compiled
+def _least_deviance(starts, space, table, kernel, buffers, room, least):
+    n = starts.shape[1]
+    gradient, new_gradient, trial, step, bent, inverse = room
+    for z in starts:
+        for i in range(n):
+            for j in range(n):
+                inverse[i, j] = 0.1 * (i == j)
         value = _deviance(z, gradient, space, table, kernel, buffers)
         for _ in range(400 if value < math.inf else 0):
             descent = 0.0
@@ -181,8 +187,7 @@ def _least_deviance(starts, space, table, kernel, buffers):
                     inverse[i, j] += ((1 + across / along) * a * b - a * bent[j] - bent[i] * b) / along
                 z[i], gradient[i] = trial[i], new_gradient[i]
             value = new_value
-        least = min(least, value)
-    return least
+        least[0] = min(least[0], value)
 
 
 def slow_search(specification: Specification, data: dp.Data) -> np.ndarray:
@@ -192,18 +197,20 @@ def slow_search(specification: Specification, data: dp.Data) -> np.ndarray:
     kind = np.select(
         [objective.is_scale > 0, np.isfinite(upper), np.isfinite(lower)], [_SCALE, _INTERVAL, _WIDTH], _FREE
     )
-    kernel = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 6)(problem.kernel.address)
     cells, rng = objective.cells, np.random.default_rng(1)
     size = cells.parameters
     buffers = (*np.zeros((2, len(kind))), np.zeros(size), np.zeros(cells.counts.shape[1] * (1 + size)))
-    least = []
-    for group in range(len(problem.search.lower)):
+    room = (*np.zeros((5, len(kind))), np.zeros((len(kind), len(kind))))
+    least, space = np.full(len(problem.search.lower), np.inf), (kind, lower.copy(), upper.copy())
+    for group in range(len(least)):
         own, shape = problem.group == group, (STARTS, len(kind))
         starts = np.where(kind == _FREE, rng.normal(0, 1.5, shape), rng.uniform(0.05, 1.5, shape))
         starts = np.where(kind == _SCALE, rng.normal(size=shape), starts)
         table = cells.counts[own], cells.trials[own], objective.coefficient[own]
-        least.append(_least_deviance(starts, (kind, lower, upper), table, kernel, buffers))
-    return np.array(least)
+        bind_loop(
+            _least_deviance, starts, space, table, problem.kernel.address, buffers, room, least[group:]
+        )()
+    return least
 
 
 def run(tables: int = 1000, cases: tuple[str, ...] = ()) -> list[dict]:
